@@ -3,6 +3,7 @@
 // DATA holds audio/{turns,calls,noise}. "tune" and "report" share no speaker, script or echo setting.
 import { readdirSync, readFileSync } from "node:fs";
 import { z } from "zod";
+import { joinSamples } from "../src/audio/pcm.js";
 import { readWavFile } from "../src/cli/read-file.js";
 import { SAMPLES_PER_MS } from "../src/sim/playback.js";
 import { isBackchannel } from "../src/turns/backchannel.js";
@@ -18,6 +19,8 @@ const scripted = options.includes("scripted");
 const SPEECH_TRIES = tuning ? 40 : 80;
 /** No more of a turn is played, since the rest only costs time. */
 const SPEECH_MS = 2_000;
+/** A recording's background, from its end, is played first. Begun with the speech, it would give the speech away. */
+const BACKGROUND_MS = 1_000;
 const ECHO_DELAYS_MS = tuning ? [100, 300] : [60, 200, 600];
 const ECHO_GAINS = tuning ? [0.05, 0.2, 0.4] : [0.03, 0.1, 0.3, 0.5];
 const NOISE_GAINS = tuning ? [1] : [1, 0.3];
@@ -41,9 +44,17 @@ const noiseLabels = new Set(readRows(`${audio}/noise/noise.jsonl`, Noise).map(({
 const samplesOf = (file: string): Int16Array => readWavFile(`${audio}/${file}`).samples;
 
 /** Tries differ in which reply they fall on, and where. */
-function over(name: string, index: number, samples: Int16Array, words?: z.infer<typeof Span>): Try {
+function over(
+  name: string,
+  index: number,
+  samples: Int16Array,
+  words?: z.infer<typeof Span>,
+  background: Int16Array = new Int16Array(),
+): Try {
   const { text = "", start_ms = 0, end_ms = 0 } = words ?? {};
-  const sound = { samples, onsetMs: start_ms, afterMs: 1_000 + ((index * 380) % 3_000) };
+  const earlyMs = background.length / SAMPLES_PER_MS;
+  const afterMs = 1_000 + ((index * 380) % 3_000) - earlyMs;
+  const sound = { samples: joinSamples([background, samples]), onsetMs: earlyMs + start_ms, afterMs };
   const told = scripted ? { text, lengthMs: end_ms - start_ms } : undefined;
   return { name, script: scripts[index % scripts.length] ?? 0, sound, told };
 }
@@ -63,8 +74,9 @@ function speech(count: number): Try[] {
     .slice(0, count)
     .map((turn, at) => {
       const words = opening(turn);
-      const samples = samplesOf(`turns/${turn.file}`).slice(0, (words.start_ms + SPEECH_MS) * SAMPLES_PER_MS);
-      return over(turn.text, at, samples, words);
+      const recorded = samplesOf(`turns/${turn.file}`);
+      const spoken = recorded.subarray(0, (words.start_ms + SPEECH_MS) * SAMPLES_PER_MS);
+      return over(turn.text, at, spoken, words, recorded.subarray(-BACKGROUND_MS * SAMPLES_PER_MS));
     });
 }
 

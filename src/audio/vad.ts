@@ -40,8 +40,14 @@ export class Vad {
   #filled = 0;
   #peakDb = DIGITAL_SILENCE_DB;
   #loudBlocks = 0;
+  #audibleBlocks = 0;
   /** The speech in progress, as block numbers; `end` is one past its last loud block. */
   #speech: { readonly start: number; end: number } | undefined;
+
+  /** Whether there is sound that would keep speech going, but has not started it: a breath, or the "f" of "four". */
+  get faint(): boolean {
+    return !this.#speech && this.#audibleBlocks >= SUSTAIN_BLOCKS;
+  }
 
   push(frame: Pcm): VadEvent[] {
     if (frame.rateHz !== PIPELINE_RATE_HZ) {
@@ -97,9 +103,8 @@ export class Vad {
 
     const now = this.#history.blocks;
     const speech = this.#speech;
-    const { leastDb, overFloorDb } = speech ? STOP : START;
-    const loud = levelDb > Math.max(leastDb, this.#floor.levelDb + overFloorDb, this.#peakDb - UNDER_PEAK_DB);
-    this.#loudBlocks = loud ? this.#loudBlocks + 1 : 0;
+    this.#loudBlocks = levelDb > this.#thresholdDb(speech ? STOP : START) ? this.#loudBlocks + 1 : 0;
+    this.#audibleBlocks = levelDb > this.#thresholdDb(STOP) ? this.#audibleBlocks + 1 : 0;
     if (!speech) {
       if (this.#loudBlocks < START.blocks || !this.#couldBeVoice(levelDb)) return undefined;
       this.#speech = { start: now - this.#loudBlocks, end: now };
@@ -113,6 +118,10 @@ export class Vad {
     this.#speech = undefined;
     const prosody = this.#prosody.measure(speech.start, speech.end);
     return { type: "speechStopped", agoMs: restOfFrameMs + (now - speech.end) * BLOCK_MS, prosody };
+  }
+
+  #thresholdDb({ leastDb, overFloorDb }: typeof START): number {
+    return Math.max(leastDb, this.#floor.levelDb + overFloorDb, this.#peakDb - UNDER_PEAK_DB);
   }
 
   /** Hiss becomes the floor as soon as it has held steady; any other lasting sound does when it fills the window. */

@@ -1,6 +1,7 @@
 import { type Pcm, PIPELINE_RATE_HZ } from "../audio/pcm.js";
 import { Vad } from "../audio/vad.js";
 import { blurFigures } from "../language/blur.js";
+import { SOFT_ONSET_MS } from "../turns/barge-in.js";
 import { EchoFilter } from "../turns/echo.js";
 import { EchoGate } from "../turns/echo-gate.js";
 import type { CallEvent } from "./protocol.js";
@@ -14,11 +15,14 @@ export class Ears {
   readonly #filter = new EchoFilter();
   readonly #vad = new Vad();
   #soundingSinceMs: number | undefined;
+  #playingUntilMs = 0;
+  #faintAtMs = -Infinity;
   /** The earliest sound that no final has covered yet. */
   #unreadSinceMs: number | undefined;
 
   /** This audio, part of a clause with this text, is on its way to the caller and will have played by `untilMs`. */
   playing(text: string, audio: Pcm, untilMs: number): void {
+    this.#playingUntilMs = untilMs;
     this.#gate.playing(audio, untilMs);
     this.#filter.playing(text, untilMs);
   }
@@ -37,7 +41,10 @@ export class Ears {
       this.#unreadSinceMs ??= this.#soundingSinceMs;
       if (type === "speechStarted") this.#filter.soundStarted(nowMs - agoMs);
     }
-    return { samples, events };
+    if (!this.#vad.faint || nowMs > this.#playingUntilMs || nowMs < this.#faintAtMs + SOFT_ONSET_MS)
+      return { samples, events };
+    this.#faintAtMs = nowMs;
+    return { samples, events: [...events, { type: "faintSound" }] };
   }
 
   transcript(nowMs: number, heard: { text: string; final: boolean; provider?: string }): CallEvent {

@@ -1,6 +1,7 @@
 import type { Conversation, ConversationOutput } from "../controller/conversation.js";
 import type { CallerTurn } from "../controller/take-turn.js";
 import type { RedactOptions } from "../language/privacy.js";
+import { SOFT_ONSET_MS } from "../turns/barge-in.js";
 import type { SpokenTurn } from "../turns/turn-taking.js";
 import type { Watchdog } from "../turns/watchdog.js";
 import { type CallerOutput, Callers, type Person } from "./callers.js";
@@ -77,6 +78,10 @@ export class Listening {
     const { person } = event;
     const replies = this.#replies;
     switch (event.type) {
+      case "faintSound":
+        replies.playout.keepClose(nowMs + SOFT_ONSET_MS);
+        this.callers.of(person).faintSound(nowMs);
+        break;
       case "speechStarted":
         this.#pickup?.answering?.soundStarted(nowMs - event.agoMs);
         this.tell(person, (turns) => turns.speechStarted(nowMs, nowMs - event.agoMs));
@@ -84,7 +89,7 @@ export class Listening {
       case "speechStopped":
         this.#pickup?.answering?.soundStopped(nowMs - event.agoMs);
         effects.push({ type: "finalise", person });
-        this.#finishedUnlessOverVoice(nowMs - event.agoMs, false);
+        if (this.#silentAt(nowMs - event.agoMs)) this.#watchdog.callerFinished(nowMs - event.agoMs, false);
         this.callers.of(person).speechStopped(nowMs - event.agoMs, event.prosody);
         break;
       case "transcript":
@@ -197,19 +202,20 @@ export class Listening {
     const { nowMs } = this.#leg;
     const turn = this.#masked(spoken, person);
     this.greeting = false;
-    this.#watchdog.callerFinished(spoken.keyed ? spoken.endedAtMs : this.#watchdog.endOf(spoken), true);
+    if (spoken.keyed) this.#watchdog.callerFinished(spoken.endedAtMs, true);
+    else this.#watchdog.wordsFinished(spoken.endedAtMs);
     this.#replies.stopwatch.turnClosed(nowMs, spoken.endedAtMs, typed);
     this.#say(this.#conversation.turn(nowMs, turn));
   }
 
   /** A voice that has run out is silent, even if its mark is late or lost. */
-  #finishedUnlessOverVoice(endedAtMs: number, withWords: boolean): void {
+  #silentAt(atMs: number): boolean {
     const { sounding, endsAtMs } = this.#replies.playout;
-    if (!sounding || endsAtMs <= endedAtMs) this.#watchdog.callerFinished(endedAtMs, withWords);
+    return !sounding || endsAtMs <= atMs;
   }
 
   #overhear(spoken: SpokenTurn, person: Person): void {
-    this.#finishedUnlessOverVoice(this.#watchdog.endOf(spoken), true);
+    if (this.#silentAt(spoken.endedAtMs)) this.#watchdog.wordsFinished(spoken.endedAtMs);
     this.#say(this.#conversation.overhear(this.#leg.nowMs, this.#masked(spoken, person)));
   }
 }

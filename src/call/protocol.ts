@@ -37,6 +37,8 @@ export type EndCause = "caller-hung-up" | "dropped" | "agent-hung-up" | "transfe
 export type CallEvent = { readonly person?: Person } & (
   | { readonly type: "opened" }
   | VadEvent
+  /** Over the agent's voice, a sound too soft to be called speech yet. */
+  | { readonly type: "faintSound" }
   | ({ readonly type: "transcript"; readonly echo?: "sure" | "maybe"; readonly provider?: string } & Transcript)
   | { readonly type: "turnEnding"; readonly chance: number }
   | { readonly type: "key"; readonly key: string; readonly unmasked?: string }

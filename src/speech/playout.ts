@@ -3,8 +3,9 @@ import type { Clause, Heard } from "../controller/clause.js";
 import { splitHeard } from "./heard-words.js";
 
 /** How far audio is sent ahead of the caller's ear, which is how long the voice takes to give way. */
-const MAX_LEAD_MS = 200;
-const REFILL_LEAD_MS = 120;
+const USUAL_LEAD = { mostMs: 200, refillMs: 120 };
+/** For the moment in which the caller may be starting to speak. All the time, it would leave too little for a stall. */
+const CLOSE_LEAD = { mostMs: 120, refillMs: 80 };
 /** How long after a clause should have ended its mark is given up on. */
 const MARK_GRACE_MS = 1_000;
 /** How long the clause that is next to play may go without new audio. */
@@ -59,6 +60,7 @@ export class Playout {
   /** "hushed" lowers a reply that has begun and holds back one that has not. "cut" sends nothing. */
   #mode: "normal" | "hushed" | "cut" = "normal";
   #begun = false;
+  #closeUntilMs = -Infinity;
 
   /** Whether any clause is yet to be heard. */
   get pending(): boolean {
@@ -120,6 +122,11 @@ export class Playout {
     return [...played.map((track) => wholly(track, "played")), ...this.#remove(played)];
   }
 
+  /** Sends less far ahead until then, so that a hush would be heard sooner. */
+  keepClose(untilMs: number): void {
+    this.#closeUntilMs = untilMs;
+  }
+
   hush(): void {
     if (this.#mode === "normal") this.#mode = "hushed";
   }
@@ -179,14 +186,18 @@ export class Playout {
   #sendDueMs(): number {
     const track = this.#next();
     if (!track) return Infinity;
-    if (track.sentMs < track.audio.readyMs) return this.#queueEndsAtMs - REFILL_LEAD_MS;
+    if (track.sentMs < track.audio.readyMs) {
+      const endsAtMs = this.#queueEndsAtMs;
+      return Math.max(endsAtMs - USUAL_LEAD.refillMs, Math.min(endsAtMs - CLOSE_LEAD.refillMs, this.#closeUntilMs));
+    }
     return track.audio.complete ? 0 : track.progressAtMs + VOICE_STALL_MS;
   }
 
   #send(nowMs: number, track: Track): PlayoutOutput[] {
     const { id, clause, audio, sentMs: fromMs } = track;
     const startsAtMs = Math.max(nowMs, this.#queueEndsAtMs);
-    const roomMs = Math.floor((nowMs + MAX_LEAD_MS - startsAtMs) / FRAME_MS) * FRAME_MS;
+    const lead = nowMs < this.#closeUntilMs ? CLOSE_LEAD : USUAL_LEAD;
+    const roomMs = Math.floor((nowMs + lead.mostMs - startsAtMs) / FRAME_MS) * FRAME_MS;
     const toMs = Math.min(audio.readyMs, fromMs + roomMs);
     const outputs: PlayoutOutput[] = [];
     if (fromMs === 0) {

@@ -14,7 +14,7 @@ const CONTINUER = anyOf(`
   m+h+m+, u+h+huh, (?:uh|um|mm*|ah|hm+) (?:huh|hum|hm+|ha), aha, i see, i know, i understand, i got (?:it|you),
   got (?:it|you), gotcha, understood, i hear you, go on, go ahead, of course, exactly, absolutely, definitely,
   certainly, indeed, fair enough, (?:that )?makes sense, there you go, i bet, i'll bet, i can imagine, no kidding,
-  no doubt, no wonder, how about that, good for you, is that (?:right|so), really`);
+  no doubt, no wonder, amen, how about that, good for you, is that (?:right|so), really`);
 const EXCLAMATION = anyOf(`
   o+h+, o+, a+w+, wow, whoa, (?:ha ?)+, ugh, oops, yikes, whew, gee, geez, jeez, oh (?:no|dear|boy|man|my|well),
   (?:my )?(?:gosh|god|goodness), boy`);

@@ -1,11 +1,14 @@
 /** Sound that lasts this long stops the voice without waiting for words. Most backchannels are seen to be over by then. */
-const SUSTAINED_MS = 590;
+const SUSTAINED_MS = 570;
 /** How long sound may go on without words before the voice carries on over it. */
 const WORDLESS_MS = 2_000;
 /** How long after the sound stops its words may still arrive. */
 const WORDS_DUE_MS = 800;
 /** After a cut, the caller gets this long to go on before the voice does. */
 const RESUME_PAUSE_MS = 450;
+
+/** How long a soft first sound may last before the VAD takes it for speech. */
+export const SOFT_ONSET_MS = 300;
 
 export type BargeInOutput =
   /** Lower the voice, or hold back a reply that has not begun. */
@@ -32,15 +35,18 @@ export class BargeIn {
   /** One false cut is enough: for the rest of the reply, only words stop it. */
   #fooled = false;
   #lineEchoes = false;
+  #faintAtMs = -Infinity;
 
-  soundStarted(atMs: number): BargeInOutput[] {
+  faintSound(atMs: number): void {
+    this.#faintAtMs = atMs;
+  }
+
+  soundStarted(loudAtMs: number): BargeInOutput[] {
+    const atMs = loudAtMs - this.#faintAtMs < SOFT_ONSET_MS ? Math.min(loudAtMs, this.#faintAtMs) : loudAtMs;
     if (this.#suspicion) {
-      Object.assign(this.#suspicion, {
-        soundStartedAtMs: atMs,
-        soundStoppedAtMs: undefined,
-        harmless: false,
-        settled: false,
-      });
+      // A pause, as between spelled letters, does not start the count again, unless what came before is explained.
+      if (this.#suspicion.harmless || this.#suspicion.settled) this.#suspicion.soundStartedAtMs = atMs;
+      Object.assign(this.#suspicion, { soundStoppedAtMs: undefined, harmless: false, settled: false });
       return [];
     }
     if (this.#lineEchoes) return [];

@@ -100,6 +100,10 @@ export class TurnTaking {
     this.#endpointer.expect(question);
   }
 
+  faintSound(atMs: number): void {
+    this.#bargeIn.faintSound(atMs);
+  }
+
   speechStarted(nowMs: number, atMs: number): TurnOutput[] {
     this.#endpointer.speechStarted(atMs);
     this.#utterance.soundStarted(atMs);

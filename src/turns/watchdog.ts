@@ -34,10 +34,13 @@ export class Watchdog {
     this.#held = false;
   }
 
-  /** When words that began at this time ended. A late transcript's own guess would put off the holding phrase. */
-  endOf({ startedAtMs, endedAtMs }: { readonly startedAtMs: number; readonly endedAtMs: number }): number {
+  /** Words that come soon after a sound may be a late report of it, so they do not put off the holding phrase. */
+  wordsFinished(endedAtMs: number): void {
     const soundEndedAtMs = this.#unansweredSinceMs ?? -Infinity;
-    return soundEndedAtMs > startedAtMs ? Math.min(soundEndedAtMs, endedAtMs) : endedAtMs;
+    this.callerFinished(
+      endedAtMs < soundEndedAtMs + HOLD_BY_MS ? Math.min(soundEndedAtMs, endedAtMs) : endedAtMs,
+      true,
+    );
   }
 
   agentBegan(): void {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { joinSamples } from "../../src/audio/pcm.js";
 import { scriptedModel } from "../../src/sim/scripted-model.js";
-import { scriptedVoice, spokenMs } from "../../src/sim/scripted-speech.js";
+import { hum, scriptedVoice, spokenMs } from "../../src/sim/scripted-speech.js";
 import { startCall } from "../support/call.js";
 import { clinic, NOTICE, STORY } from "../support/clinic.js";
 import { agentTurns, callerTurns, now, recorded, wire } from "../support/observe.js";
@@ -25,6 +26,23 @@ test("the voice drops within 400 ms of real speech, and is cleared within 700 ms
   expect(stamps.speechStartedAtMs).toBeLessThan(stamps.detectedAtMs);
   expect(stamps.detectedAtMs).toBeLessThanOrEqual(stamps.cancelRequestedAtMs);
   expect(stamps.cancelRequestedAtMs).toBeLessThanOrEqual(stamps.stoppedAtMs);
+});
+
+test("speech with a soft first sound is timed from that sound, and a soft sound alone changes nothing", async () => {
+  const call = await startCall({ agent: clinic() });
+  const soft = Int16Array.from({ length: 1_120 }, (_, i) => ((Math.imul(i * i, 0x9e3779b1) >> 24) * 3) / 4);
+  const peak = (atMs) => Math.max(...[0, 40, 80, 120, 160].map((ms) => loudness(call, atMs + ms)));
+  await call.say("tell me a story");
+  await call.replyReaches({ afterMs: 500 });
+  const breathAtMs = now(call);
+  await call.play(soft);
+  await call.wait(600);
+  expect(peak(breathAtMs + 300)).toBeGreaterThan(peak(breathAtMs - 200) * 0.8);
+
+  const beganAtMs = now(call);
+  await call.play(joinSamples([soft, hum(1_000)]));
+  expect(peak(beganAtMs + 400)).toBeLessThan(peak(beganAtMs - 200) / 3);
+  expect(wire(call, "clear")[0].atMs - beganAtMs).toBeLessThanOrEqual(700);
 });
 
 test("backchannels during an explanation do not stop it (F09)", async () => {

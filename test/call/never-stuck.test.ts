@@ -230,3 +230,18 @@ test("a late transcript of words during a slow write does not put off the holdin
   const held = call.carrier.wire.find(({ type, atMs }) => type === "played" && atMs > spoke.untilMs);
   expect(held.atMs - spoke.untilMs).toBeLessThan(3_000);
 });
+
+test("nor does a final that comes after a later sound's final", async () => {
+  const call = await startCall({ agent: clinic({ writeMs: 9_000, clock: () => call.world.clock }) });
+  await call.say("I will pay fifty dollars");
+  await call.say("yes");
+  await call.wait(2_600);
+  await call.speak("find my keys in the back room", { finalLateMs: 1_900 });
+  await call.wait(220);
+  await call.speak("yes");
+  await call.wait(4_000);
+
+  const spoke = call.carrier.wire.findLast(({ type }) => type === "spoke");
+  const held = call.carrier.wire.find(({ type, atMs }) => type === "played" && atMs > spoke.untilMs);
+  expect(held.atMs - spoke.untilMs).toBeLessThan(3_000);
+});

@@ -61,7 +61,7 @@ test("every finalise gets its final, in order, even with no speech", async () =>
   expect(heard).toEqual(["final:first", "final:", "final:second"]);
 });
 
-test("interims start early and thin out, and one overtaken by its final is dropped", async () => {
+test("interims start early and thin out, and those in hand when the speech ends come before its final", async () => {
   const { model, heard, stream, play, lengthsMs } = call();
   play(1000);
   stream.speechStarted();
@@ -72,7 +72,7 @@ test("interims start early and thin out, and one overtaken by its final is dropp
   expect(lengthsMs()).toEqual([700, 1100, 1540, 2160, 2400]);
   for (const job of model.jobs) job.resolve("wait a moment");
   await settled();
-  expect(heard).toEqual(["interim:wait", "final:wait a moment"]);
+  expect(heard).toEqual(["interim:wait", ...Array(3).fill("interim:wait a moment"), "final:wait a moment"]);
 });
 
 test("a busy model gets no interims, and endless speech is cut at its quietest moment", () => {

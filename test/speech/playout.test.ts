@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { Playout, type PlayoutOutput } from "../../src/speech/playout.js";
 
 const MAX_LEAD_MS = 200;
+const CLOSE_LEAD_MS = 120;
 const frames = (most: number) => fc.integer({ min: 1, max: most }).map((count) => count * 20);
 const step = <Fields extends object>(type: string, weight: number, fields?: Fields) => ({
   weight,
@@ -14,7 +15,9 @@ const steps = fc.array(
     step("enqueue", 4, { filler: fc.constantFrom(false, false, true), uninterruptible: fc.boolean() }),
     step("synthesise", 7, { which: fc.nat(2), moreMs: frames(50), complete: fc.boolean() }),
     step("wait", 7, { spanMs: fc.integer({ min: 1, max: 1_200 }) }),
-    ...["hush", "restore", "restore", "cut", "interrupt", "retract", "loseMarks"].map((type) => step(type, 1)),
+    ...["hush", "restore", "restore", "cut", "interrupt", "retract", "loseMarks", "keepClose"].map((type) =>
+      step(type, 1),
+    ),
   ),
   { maxLength: 60, size: "max" },
 );
@@ -28,6 +31,7 @@ class Stage {
   #generation = 1;
   #queueEndsAtMs = 0;
   #marks = [];
+  #closeUntilMs = 0;
   #cut = false;
   #hushed = false;
 
@@ -62,6 +66,10 @@ class Stage {
         actions.cut();
         this.#take(playout.drop().outputs);
         actions.restore();
+      },
+      keepClose: () => {
+        this.#closeUntilMs = nowMs + 300;
+        playout.keepClose(this.#closeUntilMs);
       },
       retract: () => this.#take(playout.retract()),
       loseMarks: () => this.#marks.splice(0),
@@ -117,7 +125,8 @@ class Stage {
     assert(!overtaken || track.clause.filler, "A clause went out before an earlier one had.");
     track.sentMs = toMs;
     track.endsAtMs = this.#queueEndsAtMs = Math.max(this.nowMs, this.#queueEndsAtMs) + toMs - fromMs;
-    assert(this.#queueEndsAtMs - this.nowMs <= MAX_LEAD_MS, "Audio was sent too far ahead.");
+    const leadMs = this.nowMs < this.#closeUntilMs ? CLOSE_LEAD_MS : MAX_LEAD_MS;
+    assert(this.#queueEndsAtMs - this.nowMs <= leadMs, "Audio was sent too far ahead.");
   }
 
   #heard({ clause, words, unheard, how }): void {
@@ -145,7 +154,7 @@ test("audio is paced, in order and never stale, only what was played is heard, a
   expect([...seen]).toEqual(expect.arrayContaining(["played", "unconfirmed", "cut", "clear", "voiceFailed"]));
 });
 
-test("left alone, clauses are played whole and back to back", () => {
+test("uninterrupted, clauses are played whole and back to back", () => {
   fc.assert(
     fc.property(fc.array(frames(200), { minLength: 1, maxLength: 6 }), (lengthsMs) => {
       const stage = new Stage();
@@ -153,6 +162,7 @@ test("left alone, clauses are played whole and back to back", () => {
         stage.run({ type: "enqueue" });
         stage.run({ type: "synthesise", which: 0, moreMs, complete: true });
       }
+      for (const spanMs of lengthsMs) stage.run({ type: "keepClose", spanMs: spanMs / 4 });
       stage.run({ type: "wait", spanMs: 30_000 });
       const tracks = [...stage.tracks.values()];
       expect(tracks.every(({ heard }) => heard)).toBe(true);

@@ -53,6 +53,29 @@ test("sustained sound cuts the voice once in a reply, and again in the next", ()
   expect(log.at(-1)[0]).toBe("cut");
 });
 
+test("sound is timed from its soft beginning, and across its pauses", () => {
+  const { bargeIn, start, sound, wait, story } = judge();
+  bargeIn.faintSound(0);
+  wait(150);
+  sound(200);
+  wait(200);
+  start();
+  wait(500);
+  expect(story()).toBe("hush at 150, cut at 570");
+});
+
+test("an old breath, or a backchannel before the pause, does not count towards a cut", () => {
+  const { bargeIn, start, sound, wait, hear, story } = judge();
+  bargeIn.faintSound(0);
+  wait(400);
+  sound(300);
+  hear("backchannel", false);
+  wait(300);
+  start();
+  wait(900);
+  expect(story()).toBe("hush at 400, cut at 1570");
+});
+
 test("a drawn-out backchannel does not cut", () => {
   const { start, wait, hear, story } = judge();
   start();

@@ -36,8 +36,6 @@ export class LocalRecognition implements Recognition {
   #length = 0;
   #speaking = false;
   #interimAt = 0;
-  /** Aborted when a final makes the interim in hand stale. */
-  #interim: AbortController | undefined;
   #delivered: Promise<void> = Promise.resolve();
   #backlog = 0;
   /** The last stretch. Its text is empty until it has been read. */
@@ -81,7 +79,6 @@ export class LocalRecognition implements Recognition {
 
   close(): void {
     this.#closed.abort();
-    this.#interim?.abort();
     this.#keep(new Int16Array());
   }
 
@@ -98,10 +95,10 @@ export class LocalRecognition implements Recognition {
     this.#requestFinal(audio.slice(0, at));
   }
 
+  /** It is reported even if the speech has ended by then. The final waits behind it, and a short "no" should not. */
   #requestInterim(): void {
     this.#interimAt = this.#length + Math.max(INTERIM_GAP, this.#length * INTERIM_GAP_SHARE);
-    this.#interim ??= new AbortController();
-    const { signal } = this.#interim;
+    const { signal } = this.#closed;
     // A failed interim loses nothing, since the final reads the same audio.
     const reading = this.#transcriber
       .run({ samples: joinSamples(this.#chunks), partial: true }, { rank: RANK.interim, signal })
@@ -115,8 +112,6 @@ export class LocalRecognition implements Recognition {
   #requestFinal(stretch: Int16Array): void {
     const { signal } = this.#closed;
     if (signal.aborted) return;
-    this.#interim?.abort();
-    this.#interim = undefined;
     this.#backlog += stretch.length;
     if (this.#backlog > MAX_BACKLOG) {
       this.#fail(new Error("The local recogniser has fallen two minutes behind this call."));
