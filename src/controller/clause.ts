@@ -20,6 +20,8 @@ export interface Clause extends VoiceStyle {
   /** Tells the caller how a write came out, so it is said again if it is cut. */
   readonly owed?: boolean;
   readonly fromModel?: boolean;
+  /** The opening of a sentence whose rest is yet to be written. */
+  readonly unfinished?: boolean;
   /** A speech model's whole reply, in its own voice. The text arrives with the audio. */
   readonly unguarded?: boolean;
   /** Part of the open question or read-back. */

@@ -1,4 +1,5 @@
 import { MarkupFilter } from "../language/markup.js";
+import { openingClause, openingPhrase } from "../language/opening.js";
 import { SentenceSplitter } from "../language/sentences.js";
 import { findFigures } from "./figures.js";
 import type { ModelRequest } from "./model-request.js";
@@ -7,8 +8,6 @@ import type { Work } from "./requests.js";
 import type { Scene } from "./scene.js";
 
 const MAX_REPLY_CHARS = 1_200;
-/** The words before a reply's first comma. Fewer would be over before the rest is ready. */
-const OPENING = /^[^\d{.!?\n]{20,}?[,;]/;
 /** What a model answers when it was only invited to speak, and has nothing to add. */
 export const PASS = "PASS";
 
@@ -17,7 +16,7 @@ const MANNER =
   "above. You cannot do anything yourself, so never say that something has been done.";
 
 /**
- * Streams the speaker's model's reply to the voice through the guard: its opening clause, then a sentence at a time.
+ * Streams the speaker's model's reply to the voice through the guard: its opening words, then a sentence at a time.
  * A `cue` stands in for a caller's turn. Returns false if there was no reply.
  */
 export function* freeReply(scene: Scene, cue?: string): Work<boolean> {
@@ -46,15 +45,19 @@ export function* freeReply(scene: Scene, cue?: string): Work<boolean> {
       saidChars = 0;
     }
     if (answer.status === "ok" || written.length > MAX_REPLY_CHARS) return scene.memory.lastSaid !== before;
-    // A figure's role can be given after it, so an opening with a figure waits for its sentence.
-    const opening =
-      scene.memory.lastSaid === before && !scene.setting.call.settings.textOnly
-        ? OPENING.exec(written)?.[0]
-        : undefined;
-    if (!opening || findFigures(opening, scene.today).length > 0) continue;
-    if (!scene.sayFromModel(opening, prompt)) return true;
+    const opening = scene.memory.lastSaid === before ? openingOf(scene, written) : undefined;
+    if (!opening) continue;
+    if (!scene.sayFromModel(opening, prompt, { unfinished: true })) return true;
     saidChars = opening.length;
   }
+}
+
+function openingOf(scene: Scene, written: string): string | undefined {
+  if (scene.setting.call.settings.textOnly) return undefined;
+  // A forbidden phrase may lie across a pause for breath, and its first half would then be heard.
+  const opening = scene.forbidden.length > 0 ? openingClause(written) : openingPhrase(written);
+  // A figure's role can be given after it, so an opening with a figure waits for its sentence.
+  return opening && findFigures(opening, scene.today).length === 0 ? opening : undefined;
 }
 
 function replyRequest(scene: Scene, prompt: string, cue: string | undefined): ModelRequest {

@@ -34,7 +34,7 @@ export type SceneOutput =
 const KEPT_ENTRIES = { speechModel: 28, otherwise: 10 };
 const MAX_RECENT_LINE_CHARS = 200;
 
-type Marks = Pick<Clause, "owed" | "asks" | "filler" | "uninterruptible" | "readBack">;
+type Marks = Pick<Clause, "owed" | "asks" | "filler" | "uninterruptible" | "readBack" | "unfinished">;
 
 export const NO_WORDS: Words = { text: "", keyed: false, asked: undefined };
 
@@ -60,6 +60,10 @@ export class Scene {
     this.memory = memory;
     this.floor = new Floor(spec.personas, memory.floor);
     this.tasks = new Tasks(memory.tasks);
+  }
+
+  get forbidden(): readonly (string | RegExp)[] {
+    return this.spec.options.forbid?.(this.memory.state) ?? [];
   }
 
   get today(): string {
@@ -256,8 +260,7 @@ export class Scene {
   }
 
   #objection(sentence: string, prompt?: string): string | undefined {
-    const forbidden = this.spec.options.forbid?.(this.memory.state) ?? [];
-    return guardSentence(sentence, { facts: this.facts, forbidden, today: this.today, prompt });
+    return guardSentence(sentence, { facts: this.facts, forbidden: this.forbidden, today: this.today, prompt });
   }
 
   #allows(sentence: string, prompt?: string): boolean {

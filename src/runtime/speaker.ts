@@ -122,7 +122,10 @@ export class Speaker {
   }
 
   /** A fixed opening is used only if it is ready; otherwise the sentence sounds better in one piece. */
-  #piecesOf({ text, fixed, voice, speed }: Clause, own: (key: string, start: () => Rendering) => Rendering): Piece[] {
+  #piecesOf(clause: Clause, own: (key: string, start: () => Rendering) => Rendering): Piece[] {
+    const { fixed, voice, speed } = clause;
+    // Without a comma, a voice would let its pitch fall as at the end of a sentence.
+    const text = clause.unfinished ? clause.text.replace(/(?<=\p{L})$/u, ",") : clause.text;
     const style = { voice, speed };
     const shared = fixed !== undefined && (this.#caching || this.#fixed.isStored(fixed));
     const opening = shared && (fixed === text || this.#fixed.has(fixed, style)) ? fixed : "";
