@@ -8,14 +8,13 @@ const ENCODED = Uint8Array.from({ length: 65536 }, (_, index) =>
   alawmulaw.mulaw.encodeSample(Math.max(-32767, index - 32768)),
 );
 
-export function decodeMulaw(bytes: Uint8Array): Int16Array {
-  const samples = new Int16Array(bytes.length);
+export function decodeMulaw(bytes: Uint8Array, samples = new Int16Array(bytes.length)): Int16Array {
   for (let i = 0; i < bytes.length; i++) samples[i] = DECODED[bytes[i] ?? MULAW_SILENCE] ?? 0;
   return samples;
 }
 
-export function encodeMulaw(samples: Int16Array): Uint8Array {
-  const bytes = new Uint8Array(samples.length);
+export function encodeMulaw(samples: Int16Array): Buffer {
+  const bytes = Buffer.allocUnsafe(samples.length);
   for (let i = 0; i < samples.length; i++) bytes[i] = ENCODED[(samples[i] ?? 0) + 32768] ?? MULAW_SILENCE;
   return bytes;
 }

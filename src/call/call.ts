@@ -29,6 +29,8 @@ export class Call {
   #freeSinceMs: number | undefined;
   #lastWordsDueMs = 0;
   #timeUpAtMs: number;
+  /** Found again after each event and timer, since nothing else moves it. */
+  #timer: Timer | undefined;
 
   constructor(spec: AgentSpec, start: CallStart, masker: Masker) {
     this.conversation = new Conversation(spec, start, start.memory);
@@ -54,6 +56,7 @@ export class Call {
     this.#leg.nowMs = Math.max(this.#leg.nowMs, nowMs);
     if (this.#leg.stage !== "finished") this.#dispatch(event);
     this.#review(event.type);
+    this.#timer = this.#nextTimer();
     return this.advance(nowMs);
   }
 
@@ -64,12 +67,12 @@ export class Call {
   }
 
   deadline(): number | undefined {
-    return this.#nextTimer()?.[1];
+    return this.#timer?.[1];
   }
 
   #runTimers(untilMs: number): void {
-    for (let timer = this.#nextTimer(); timer; timer = this.#nextTimer()) {
-      const [name, dueMs = Infinity, fire] = timer;
+    for (; this.#timer; this.#timer = this.#nextTimer()) {
+      const [name, dueMs = Infinity, fire] = this.#timer;
       if (dueMs > untilMs) return;
       this.#leg.nowMs = Math.max(this.#leg.nowMs, dueMs);
       fire();

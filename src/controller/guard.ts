@@ -1,3 +1,4 @@
+import { matchesOf } from "../language/plain-text.js";
 import { type Facts, factNamed, fill, PLACEHOLDER, writeFact } from "./facts.js";
 import { type Figure, figureOf, findFigures, wholeWords } from "./figures.js";
 
@@ -15,9 +16,7 @@ const CLAIMS_DONE =
 
 /** Returns why the sentence may not be spoken, or undefined if it may. */
 export function guardSentence(template: string, rules: GuardRules): string | undefined {
-  const missing = [...template.matchAll(PLACEHOLDER)].find(
-    ([, name = ""]) => factNamed(rules.facts, name) === undefined,
-  );
+  const missing = matchesOf(PLACEHOLDER, template).find(([, name = ""]) => factNamed(rules.facts, name) === undefined);
   if (missing) return `${missing[0]} is not an approved fact`;
   const text = normalise(fill(template, rules.facts));
   const banned = rules.forbidden.find((rule) => text.search(typeof rule === "string" ? wholeWords(rule) : rule) >= 0);
@@ -74,8 +73,6 @@ function agrees(figure: Figure, value: number | string): boolean {
 function nearestCue(text: string, facts: readonly Approved[]): string | undefined {
   const found = facts
     .flatMap((fact) => fact.cues)
-    .flatMap((cue) =>
-      [...text.matchAll(wholeWords(cue))].map((match) => ({ cue, end: match.index + match[0].length })),
-    );
+    .flatMap((cue) => matchesOf(wholeWords(cue), text).map((match) => ({ cue, end: match.index + match[0].length })));
   return found.sort((a, b) => b.end - a.end || b.cue.length - a.cue.length)[0]?.cue;
 }

@@ -4,7 +4,7 @@ import { MONTH, YEAR } from "./date-words.js";
 import { ANY_DAY, findDateMentions } from "./dates.js";
 import { findDigitRuns } from "./digit-runs.js";
 import { FILLER, ORDINAL, UNDER_100, UNIT } from "./number-words.js";
-import { after, before, grammar, mask, plain, type Span, spanOf } from "./plain-text.js";
+import { after, before, grammar, mask, matchesOf, plain, type Span, spanOf } from "./plain-text.js";
 import { COUNTS_SOMETHING, type Quantity, readQuantity, simpleQuantity } from "./quantities.js";
 
 export interface FoundAmount extends Span {
@@ -60,7 +60,7 @@ function maskOtherFigures(text: string): string {
   const dateless = mask(text, findDateMentions(text, ANY_DAY));
   const masked = mask(
     dateless,
-    OTHER_FIGURES.flatMap((pattern) => [...dateless.matchAll(pattern)].map(spanOf)),
+    OTHER_FIGURES.flatMap((pattern) => matchesOf(pattern, dateless).map(spanOf)),
   );
   const dictated = findDigitRuns(masked).filter((run) => {
     const said = masked.slice(run.start, run.end);
@@ -150,7 +150,7 @@ function isOtherNumber(text: string, span: Span): boolean {
 /** Every sum of money, and every bare number that could be one. Dates, times, durations and phone numbers are neither. */
 export function findAmounts(text: string): FoundAmount[] {
   const words = maskOtherFigures(plain(text)).replace(HESITATION, (filler) => " ".repeat(filler.length));
-  const matches = [...words.matchAll(TOKEN)];
+  const matches = matchesOf(TOKEN, words);
   const isCode = ({ 0: token, index }: RegExpExecArray): boolean =>
     token.length === 3 && currencyOf(text.slice(index, index + 3)) !== undefined;
   const tokens = matches.map((match) => (isCode(match) ? "usd" : match[0]));

@@ -4,7 +4,7 @@ import { MONTH, monthNumber } from "./date-words.js";
 import { findDigitRuns } from "./digit-runs.js";
 import { findFixedHolidays } from "./holidays.js";
 import { FILLER, ORDINAL, smallNumber, UNDER_100 } from "./number-words.js";
-import { grammar, mask, plain, replaceSpans, spanOf } from "./plain-text.js";
+import { grammar, mask, matchesOf, plain, replaceSpans, spanOf } from "./plain-text.js";
 
 /** The parts that were said, and no others. They need not make a real date: check with `isoDate`. */
 export interface BirthDate {
@@ -117,8 +117,8 @@ function allFigures(groups: readonly string[], thisYear: number): BirthDate {
 }
 
 function readClause(clause: string, thisYear: number): BirthDate {
-  const monthName = [...clause.matchAll(MONTH_NAME)].at(-1);
-  const ordinals = [...clause.matchAll(ORDINAL_DAY)];
+  const monthName = matchesOf(MONTH_NAME, clause).at(-1);
+  const ordinals = matchesOf(ORDINAL_DAY, clause);
   const figures = mask(clause, ordinals.map(spanOf));
   const groups = groupsIn(figures);
   if (groups.length > MAX_GROUPS) return {};
@@ -151,7 +151,7 @@ function tidy(text: string): string {
     return `${MONTHS[Number(month) - 1]?.toLowerCase()} ${day}th`;
   });
   const once = dated.replace(REPEATED, (twice, phrase: string) => (phrase.search(MONTH_NAME) >= 0 ? phrase : twice));
-  return mask(once, [...once.matchAll(NOT_A_DATE)].map(spanOf));
+  return mask(once, matchesOf(NOT_A_DATE, once).map(spanOf));
 }
 
 /** A birth date or part of one. Figures are month first, unless that is impossible. */

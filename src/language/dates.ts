@@ -5,7 +5,7 @@ import { DATE_RULES, DAY, type DateRule, NOT_A_QUANTITY, type Parts } from "./da
 import { MONTH, monthNumber, WEEKDAY, weekdayNumber } from "./date-words.js";
 import { DURATION, PERIOD, shift } from "./durations.js";
 import { smallNumber } from "./number-words.js";
-import { after, before, grammar, plain, type Span, spanOf, withoutOverlaps } from "./plain-text.js";
+import { after, before, grammar, matchesOf, plain, type Span, spanOf, withoutOverlaps } from "./plain-text.js";
 
 export type { DateReading } from "./date-reading.js";
 
@@ -103,7 +103,7 @@ function amended(text: string, mention: DateMention, outlook: Outlook): DateMent
 export function findDateMentions(text: string, outlook: Outlook): DateMention[] {
   const matches: DateMention[] = [];
   for (const { form, pattern, read } of DATE_RULES) {
-    for (const match of text.matchAll(pattern)) {
+    for (const match of matchesOf(pattern, text)) {
       const parts = match.groups ?? {};
       const found = read(parts, outlook);
       // Twice, for "a week from the day after tomorrow".

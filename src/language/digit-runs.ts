@@ -1,5 +1,5 @@
 import { CARDINALS, FILLER } from "./number-words.js";
-import { grammar, type Span, spanOf } from "./plain-text.js";
+import { grammar, matchesOf, type Span, spanOf } from "./plain-text.js";
 
 /** Figures said one after another. "four eleven 2020" has the groups 4, 11 and 2020. */
 export interface DigitRun extends Span {
@@ -72,7 +72,7 @@ function groupAt(words: readonly string[], at: number): Group | undefined {
 /** Every run of figures in plain text, as the digits that were dictated. */
 export function findDigitRuns(text: string): DigitRun[] {
   // Punctuation is a token, so that "twenty, one" is two groups.
-  const tokens = [...text.matchAll(/\d+|[a-z']+|[^\s-]/g)];
+  const tokens = matchesOf(/\d+|[a-z']+|[^\s-]/g, text);
   const words = tokens.map(([word]) => word);
   const runs: { start: number; end: number; groups: string[]; onlyOh: boolean }[] = [];
   for (let at = 0; at < tokens.length; ) {

@@ -1,7 +1,7 @@
 import { corrects, isRefused } from "./corrections.js";
 import { findDigitRuns } from "./digit-runs.js";
 import { FILLER, UNDER_100 } from "./number-words.js";
-import { before, grammar, mask, plain, spanOf } from "./plain-text.js";
+import { before, grammar, mask, matchesOf, plain, spanOf } from "./plain-text.js";
 
 const NOT_DIGITS = grammar(
   `\\b(?:(?:one|1) (?:moment|second|sec|minute|more time)|(?:the|that|this|which|other|new|old) one(?= (?:is|i|you|on|that)\\b)
@@ -27,7 +27,7 @@ function mend(said: string, correction: string): string {
 /** The number that the caller dictated, with corrections applied. Of several numbers, the longest. */
 export function readDigits(text: string): string | undefined {
   const whole = plain(text);
-  const words = mask(whole, [...whole.matchAll(NOT_DIGITS)].map(spanOf));
+  const words = mask(whole, matchesOf(NOT_DIGITS, whole).map(spanOf));
   let digits = "";
   let chosenEnd = 0;
   let previousEnd = 0;

@@ -1,6 +1,6 @@
 import { addDays, addMonths, weekdayOf } from "./calendar.js";
 import { smallNumber, UNDER_100 } from "./number-words.js";
-import { grammar } from "./plain-text.js";
+import { grammar, matchesOf } from "./plain-text.js";
 
 const COUNT = `(?:\\d{1,3}|${UNDER_100}|an?|another|(?:a )?couple(?: of)?)`;
 const HALF = "(?: and a half)?";
@@ -24,7 +24,7 @@ function addWorkingDays(date: string, days: number): string {
 /** Moves a date by a match of `DURATION`, or by one bare `PERIOD`. */
 export function shift(date: string, duration: string, sign: 1 | -1): string {
   let result = date;
-  for (const part of duration.matchAll(PART)) {
+  for (const part of matchesOf(PART, duration)) {
     const { count = "a", period = "" } = part.groups ?? {};
     const steps = sign * (/couple/.test(count) ? 2 : /^an?\b|^another/.test(count) ? 1 : smallNumber(count));
     const half = part[0].includes("half") ? sign : 0;

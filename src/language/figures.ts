@@ -1,6 +1,6 @@
 import { MONTH } from "./date-words.js";
 import { CARDINALS, ORDINALS } from "./number-words.js";
-import { grammar, type Span, spanOf } from "./plain-text.js";
+import { grammar, matchesOf, type Span, spanOf } from "./plain-text.js";
 
 export type FigureKind = "numeral" | "cardinal" | "ordinal" | "zero" | "month";
 
@@ -24,7 +24,7 @@ function kindAlone(word: string): FigureKind | undefined {
 
 /** The words of plain text, with those marked that could be part of a number or a date. */
 export function markFigures(text: string): Word[] {
-  const words = [...text.matchAll(WORD)].map((match) => ({
+  const words = matchesOf(WORD, text).map((match) => ({
     ...spanOf(match),
     text: match[0],
     kind: kindAlone(match[0]),

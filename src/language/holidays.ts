@@ -1,5 +1,5 @@
 import { addDays, daysInMonth, isoDate, weekdayOf } from "./calendar.js";
-import { grammar, type Span, spanOf, withoutOverlaps } from "./plain-text.js";
+import { grammar, matchesOf, type Span, spanOf, withoutOverlaps } from "./plain-text.js";
 
 type InYear = (year: number) => string | undefined;
 
@@ -85,7 +85,7 @@ const FIXED_HOLIDAYS = HOLIDAYS.flatMap(([name, inYear]) => {
 export function findFixedHolidays(text: string): (Span & { readonly monthDay: string })[] {
   return withoutOverlaps(
     FIXED_HOLIDAYS.flatMap(({ pattern, monthDay }) =>
-      [...text.matchAll(pattern)].map((match) => ({ ...spanOf(match), monthDay })),
+      matchesOf(pattern, text).map((match) => ({ ...spanOf(match), monthDay })),
     ),
   );
 }

@@ -1,3 +1,5 @@
+import { matchesOf } from "./plain-text.js";
+
 const words = (list: string): readonly string[] => list.trim().split(/\s+/);
 
 const SMALL = words(`zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -52,7 +54,7 @@ export const FILLER = "(?:u+[hm]+|e+r+m*|a+h+|h?m+)\\b";
 /** The value of a match of `UNDER_100` or `ORDINAL`, or of a numeral. */
 export function smallNumber(phrase: string): number {
   let value = 0;
-  for (const [word] of phrase.matchAll(/\d+|[a-z]+/g)) {
+  for (const [word] of matchesOf(/\d+|[a-z]+/g, phrase)) {
     value += CARDINALS.get(word) ?? ORDINALS.get(word) ?? (Number(word) || 0);
   }
   return value;

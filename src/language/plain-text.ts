@@ -24,6 +24,19 @@ export function grammar(source: string, flags = ""): RegExp {
   return new RegExp(source.replace(/\n */g, "").replaceAll(" ", "\\s{1,20}"), flags);
 }
 
+/** Every match of a global pattern. `matchAll` copies its pattern, and a long one takes milliseconds to compile again. */
+export function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
+  if (!pattern.global) throw new TypeError(`/${pattern.source}/ needs the g flag.`);
+  const matches: RegExpExecArray[] = [];
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    matches.push(match);
+    // By a whole code point, or a Unicode pattern would step back into it.
+    if (match[0] === "") pattern.lastIndex += pattern.unicode && (text.codePointAt(match.index) ?? 0) > 0xffff ? 2 : 1;
+  }
+  return matches;
+}
+
 export function spanOf(match: RegExpExecArray): Span {
   return { start: match.index, end: match.index + match[0].length };
 }

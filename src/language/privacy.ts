@@ -8,7 +8,7 @@ import { findDates } from "./dates.js";
 import { markFigures, type Word } from "./figures.js";
 import { findFixedHolidays } from "./holidays.js";
 import { FILLER, UNIT } from "./number-words.js";
-import { after, before, grammar, mask, plain, replaceSpans, type Span, spanOf } from "./plain-text.js";
+import { after, before, grammar, mask, matchesOf, plain, replaceSpans, type Span, spanOf } from "./plain-text.js";
 import { COUNTS_SOMETHING } from "./quantities.js";
 
 export interface RedactOptions {
@@ -58,7 +58,7 @@ function isOrdinaryWord(text: string, word: Word, next: Word | undefined): boole
 
 /** Figures, months and ordinals, joined into runs across the small words inside a date. */
 function figureRuns(text: string): Span[] {
-  const loneMonths = new Set([...text.matchAll(LONE_MONTH)].map((match) => spanOf(match).end));
+  const loneMonths = new Set(matchesOf(LONE_MONTH, text).map((match) => spanOf(match).end));
   const holidays = findFixedHolidays(text).map(({ start, end }): Word => ({ start, end, text: "", kind: "month" }));
   const words = [...markFigures(mask(text, holidays)), ...holidays].sort((a, b) => a.start - b.start);
   const runs: { start: number; end: number }[] = [];
@@ -110,7 +110,7 @@ export class Redactor {
   }
 
   #volunteered(text: string, { today, expectsDigits }: RedactOptions): Span[] {
-    const cues = [...text.matchAll(SECRET_CUE)].map(spanOf);
+    const cues = matchesOf(SECRET_CUE, text).map(spanOf);
     const money = findAmounts(text).filter(({ unitSpoken }) => unitSpoken);
     const secrets: Span[] = [];
     let cueIndex = 0;

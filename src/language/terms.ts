@@ -4,7 +4,7 @@ import { ANY_DAY, type DateMention, findDateMentions } from "./dates.js";
 import { findDigitRuns } from "./digit-runs.js";
 import { markFigures } from "./figures.js";
 import { smallNumber, UNDER_100 } from "./number-words.js";
-import { grammar, mask, spanOf } from "./plain-text.js";
+import { grammar, mask, matchesOf, spanOf } from "./plain-text.js";
 
 /** The figures and times in a text, each under a key that does not depend on how it was said. */
 export interface Terms {
@@ -40,7 +40,7 @@ export function findTerms(text: string): Terms {
   const others = mask(text, [...dates, ...amounts]);
   const runs = findDigitRuns(others);
   const leftOver = markFigures(mask(others, runs)).filter(({ kind }) => kind);
-  const times = [...text.matchAll(TIME_WORDS)];
+  const times = matchesOf(TIME_WORDS, text);
   return {
     keys: new Set([
       ...dates.flatMap((mention) => dateKeys(text, mention)),

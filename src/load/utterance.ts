@@ -39,7 +39,7 @@ export function utteranceOf(samples: Int16Array, endMs = speechSpan(samples).end
       noise = (Math.imul(noise, 1_664_525) + 1_013_904_223) | 0;
       return clampSample((samples[index * FRAME_SAMPLES + i] ?? 0) + (noise / 2 ** 31) * HISS);
     });
-    return Buffer.from(encodeMulaw(frame)).toString("base64");
+    return encodeMulaw(frame).toString("base64");
   });
   return { frames, endMs };
 }

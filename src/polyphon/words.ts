@@ -1,3 +1,4 @@
+import { matchesOf } from "../language/plain-text.js";
 /** A line as the rules read it: lower case, without accents. */
 export interface Line {
   readonly words: readonly string[];
@@ -22,7 +23,7 @@ export function readLine(text: string): Line {
   const words: string[] = [];
   const pausesBefore = new Set<number>();
   const tagged = new Set<number>();
-  for (const [, tag, word] of plain.matchAll(TOKEN)) {
+  for (const [, tag, word] of matchesOf(TOKEN, plain)) {
     if (tag) tagged.add(words.length);
     if (word) words.push(word);
     else pausesBefore.add(words.length);

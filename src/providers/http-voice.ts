@@ -2,7 +2,7 @@ import type { SpeechChunk, SpeechRequest, Voice } from "../runtime/voice.js";
 import { AudioDecoder } from "./audio-decoder.js";
 import { explain, fault } from "./faults.js";
 
-export type AudioBody = AsyncIterable<Uint8Array> | null;
+export type AudioBody = AsyncIterable<Uint8Array>;
 
 /** A voice that makes one request for each clause, and so has nothing to open or close for a call. */
 export function httpVoice(
@@ -14,7 +14,7 @@ export function httpVoice(
     const decoder = new AudioDecoder(rawRateHz);
     let spoke = false;
     try {
-      for await (const bytes of (await request(speech, signal)) ?? []) {
+      for await (const bytes of await request(speech, signal)) {
         if (signal.aborted) return;
         const audio = decoder.push(bytes);
         if (!audio) continue;

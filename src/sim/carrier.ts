@@ -232,7 +232,7 @@ export class Carrier {
     const stream = this.#stream;
     const said = this.#callerFrame();
     if (stream) {
-      const payload = Buffer.from(encodeMulaw(said).buffer).toString("base64");
+      const payload = encodeMulaw(said).toString("base64");
       const timestamp = String(Math.max(0, atMs - stream.startedAtMs - FRAME_MS));
       this.#send("media", { track: "inbound", chunk: String(++stream.chunk), timestamp, payload });
     }

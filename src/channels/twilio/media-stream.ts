@@ -1,5 +1,5 @@
 import { decodeMulaw, encodeMulaw } from "../../audio/mulaw.js";
-import { PHONE_RATE_HZ, PIPELINE_RATE_HZ } from "../../audio/pcm.js";
+import { FRAME_MS, PHONE_RATE_HZ, PIPELINE_RATE_HZ } from "../../audio/pcm.js";
 import { Resampler } from "../../audio/resampler.js";
 import { messageOf, ReadbackError } from "../../errors.js";
 import type { Presence } from "../../rooms/attendee.js";
@@ -22,6 +22,8 @@ const RATES = {
 };
 const MAX_BAD_MESSAGES = 50;
 const CLOSE = { normal: 1000, policy: 1008, failure: 1011 };
+/** Shared by every call, since the resampler keeps none of its input. A new array costs more than decoding into it. */
+const FRAME = new Int16Array((FRAME_MS * PHONE_RATE_HZ) / 1000);
 
 export interface StreamSocket {
   send(text: string): void;
@@ -163,7 +165,8 @@ export class MediaStream {
     this.#capture?.write(text);
     if (message.event === "media" && message.media.track !== "outbound") {
       this.#lastChunk = message.media.chunk ?? this.#lastChunk;
-      session.audio(this.#resampler.push(decodeMulaw(Buffer.from(message.media.payload, "base64"))));
+      const bytes = Buffer.from(message.media.payload, "base64");
+      session.audio(this.#resampler.push(decodeMulaw(bytes, bytes.length === FRAME.length ? FRAME : undefined)));
     } else if (message.event === "dtmf") session.key(message.dtmf.digit);
     else if (message.event === "mark") session.markReturned(message.mark.name);
     else if (message.event === "stop") session.disconnected("caller-hung-up");
@@ -185,8 +188,7 @@ export class MediaStream {
     };
     return {
       rateHz: PHONE_RATE_HZ,
-      play: (samples) =>
-        send("media", { media: { payload: Buffer.from(encodeMulaw(samples).buffer).toString("base64") } }),
+      play: (samples) => send("media", { media: { payload: encodeMulaw(samples).toString("base64") } }),
       mark: (name) => send("mark", { mark: { name } }),
       clear: () => send("clear"),
       write() {},

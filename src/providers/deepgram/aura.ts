@@ -1,10 +1,8 @@
 import { PHONE_RATE_HZ } from "../../audio/pcm.js";
 import type { Voice } from "../../runtime/voice.js";
 import type { Endpoint } from "../connections.js";
-import { explain } from "../faults.js";
 import { httpVoice, speedWithin } from "../http-voice.js";
 import { auraVoiceNamed } from "./aura-voices.js";
-import { deepgramClient } from "./client.js";
 
 const NAME = "deepgram";
 
@@ -13,28 +11,17 @@ const NAME = "deepgram";
  * cannot take overlapping sentences.
  */
 export function auraVoice(options: Endpoint & { readonly voice: string }): Voice {
-  return httpVoice(NAME, PHONE_RATE_HZ, async ({ text, voice = "", speed }, signal) => {
-    // When fetch rejects, the SDK leaves a 60 s timer running. It is given an empty answer instead.
-    let failure: Error | undefined;
-    const client = deepgramClient(options, (input, init) =>
-      options.connections.fetch(input, init).catch((error: unknown) => {
-        failure = explain(NAME, error);
-        return new Response();
-      }),
-    );
-    const response = await client.speak.v1.audio.generate(
-      {
-        text,
-        model: auraVoiceNamed(voice) ?? auraVoiceNamed(options.voice) ?? options.voice,
-        encoding: "linear16",
-        sample_rate: PHONE_RATE_HZ,
-        container: "none",
-        speed: speedWithin(speed, 0.7, 1.5),
-        mip_opt_out: true,
-      },
-      { abortSignal: signal },
-    );
-    if (failure) throw failure;
-    return response.stream();
+  return httpVoice(NAME, PHONE_RATE_HZ, ({ text, voice = "", speed }, signal) => {
+    const query = new URLSearchParams({
+      model: auraVoiceNamed(voice) ?? auraVoiceNamed(options.voice) ?? options.voice,
+      encoding: "linear16",
+      sample_rate: String(PHONE_RATE_HZ),
+      container: "none",
+      mip_opt_out: "true",
+    });
+    const pace = speedWithin(speed, 0.7, 1.5);
+    if (pace !== undefined) query.set("speed", String(pace));
+    const headers = { authorization: `Token ${options.key}` };
+    return options.connections.post(`${options.url}/v1/speak?${query}`, { headers, json: { text }, signal });
   });
 }

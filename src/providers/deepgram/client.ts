@@ -3,8 +3,8 @@ import type { Endpoint } from "../connections.js";
 import { closure, explain } from "../faults.js";
 import { CONNECT_TIMEOUT_MS, MAX_UNSENT_BYTES, notReading, type SocketEvents } from "../socket.js";
 
-export function deepgramClient({ url, key }: Endpoint, fetch?: typeof globalThis.fetch): DeepgramClient {
-  return new DeepgramClient({ apiKey: key, baseUrl: url, maxRetries: 0, fetch });
+export function deepgramClient({ url, key }: Endpoint): DeepgramClient {
+  return new DeepgramClient({ apiKey: key, baseUrl: url, maxRetries: 0 });
 }
 
 /** The SDK's own reconnection waits for seconds and loses the audio in flight, so it is turned off. */

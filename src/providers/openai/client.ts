@@ -1,5 +1,5 @@
 import OpenAI from "openai";
-import type { Endpoint } from "../connections.js";
+import type { Endpoint, Post } from "../connections.js";
 
 export function openAiClient({ url, key, connections }: Endpoint): OpenAI {
   return new OpenAI({
@@ -13,4 +13,12 @@ export function openAiClient({ url, key, connections }: Endpoint): OpenAI {
     maxRetries: 0,
     logLevel: "off",
   });
+}
+
+export function postTo(
+  { url, key, connections }: Endpoint,
+  path: string,
+  request: Omit<Post, "headers">,
+): Promise<AsyncIterable<Uint8Array>> {
+  return connections.post(url + path, { ...request, headers: key ? { authorization: `Bearer ${key}` } : {} });
 }

@@ -1,7 +1,7 @@
 import type { Voice } from "../../runtime/voice.js";
 import type { Endpoint } from "../connections.js";
 import { httpVoice, speedWithin } from "../http-voice.js";
-import { openAiClient } from "./client.js";
+import { postTo } from "./client.js";
 
 const RATE_HZ = 24_000;
 
@@ -9,18 +9,14 @@ export const OPENAI_VOICES: readonly string[] =
   "alloy ash ballad cedar coral echo fable marin nova onyx sage shimmer verse".split(" ");
 
 export function openAiVoice(options: Endpoint & { readonly model: string; readonly voice: string }): Voice {
-  const client = openAiClient(options);
-  return httpVoice("openai", RATE_HZ, async ({ text, voice, speed }, signal) => {
-    const response = await client.audio.speech.create(
-      {
-        model: options.model,
-        input: text,
-        voice: OPENAI_VOICES.find((name) => name === voice?.toLowerCase()) ?? options.voice,
-        response_format: "pcm",
-        speed: speedWithin(speed, 0.25, 4),
-      },
-      { signal },
-    );
-    return response.body;
+  return httpVoice("openai", RATE_HZ, ({ text, voice, speed }, signal) => {
+    const json = {
+      model: options.model,
+      input: text,
+      voice: OPENAI_VOICES.find((name) => name === voice?.toLowerCase()) ?? options.voice,
+      response_format: "pcm",
+      speed: speedWithin(speed, 0.25, 4),
+    };
+    return postTo(options, "/audio/speech", { json, signal });
   });
 }

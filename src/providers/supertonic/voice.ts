@@ -1,14 +1,12 @@
 import { z } from "zod";
 import type { SpeechRequest, Voice } from "../../runtime/voice.js";
-import type { Endpoint } from "../connections.js";
-import { refusal } from "../faults.js";
+import { type Endpoint, HttpError } from "../connections.js";
 import { getJson } from "../get-json.js";
 import { type AudioBody, httpVoice, speedWithin } from "../http-voice.js";
 
 const NAME = "supertonic";
 const RATE_HZ = 44_100;
 
-const Failure = z.object({ error: z.object({ code: z.string() }) });
 const Styles = z.object({ styles: z.array(z.object({ name: z.string() })) });
 
 export function supertonicVoice(options: Endpoint & { readonly voice: string }): Voice {
@@ -17,22 +15,14 @@ export function supertonicVoice(options: Endpoint & { readonly voice: string }):
 
   async function synthesise(request: SpeechRequest, signal: AbortSignal): Promise<AudioBody> {
     const voice = request.voice && !unknownVoices.has(request.voice) ? request.voice : options.voice;
-    const response = await options.connections.fetch(`${options.url}/v1/tts`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({
-        text: request.text,
-        voice,
-        lang: "en",
-        speed: speedWithin(request.speed, 0.7, 2),
-        response_format: "wav",
-      }),
-      signal,
-    });
-    if (response.ok) return response.body;
-    const code = Failure.safeParse(await response.json().catch(() => undefined)).data?.error.code;
-    // A server may have styles of its own, so only it can say that a name is unknown.
-    if (code !== "unknown_voice" || voice === options.voice) throw refusal(NAME, response.status, code);
+    const speed = speedWithin(request.speed, 0.7, 2);
+    const json = { text: request.text, voice, lang: "en", speed, response_format: "wav" };
+    try {
+      return await options.connections.post(`${options.url}/v1/tts`, { json, signal });
+    } catch (error) {
+      // A server may have styles of its own, so only it can say that a name is unknown.
+      if (!(error instanceof HttpError) || error.code !== "unknown_voice" || voice === options.voice) throw error;
+    }
     unknownVoices.add(voice);
     return synthesise(request, signal);
   }

@@ -11,18 +11,8 @@ export interface Attempts<Provider, Item> {
   useful(item: Item): boolean;
 }
 
-/** The iterator's next result, without trusting it to notice an abort. */
-function nextOrAbort<Item>(items: AsyncIterator<Item>, signal: AbortSignal): Promise<IteratorResult<Item>> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort, { once: true });
-    items
-      .next()
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", abort));
-  });
-}
+/** Made once, since a stack trace for the end of every request is a cost. */
+const OVER = new DOMException("The attempt is over.", "AbortError");
 
 /** One provider's answer. It throws if that is late, stalls or has nothing in it. */
 export async function* timed<Provider extends { readonly name: string }, Item>(
@@ -32,8 +22,20 @@ export async function* timed<Provider extends { readonly name: string }, Item>(
   deadlineMs: number,
 ): AsyncIterable<Item> {
   const attempt = new AbortController();
-  const abort = (): void => attempt.abort();
-  const arm = (): (() => void) => clock.after(deadlineMs, () => attempt.abort(tooSlow(provider.name, deadlineMs)));
+  let giveUp: ((reason: unknown) => void) | undefined;
+  // A provider is not trusted to notice its signal.
+  const stop = (reason: Error): void => {
+    attempt.abort(reason);
+    giveUp?.(reason);
+  };
+  const nextOf = (from: AsyncIterator<Item>): Promise<IteratorResult<Item>> =>
+    new Promise((resolve, reject) => {
+      attempt.signal.throwIfAborted();
+      giveUp = reject;
+      from.next().then(resolve, reject);
+    });
+  const abort = (): void => stop(OVER);
+  const arm = (): (() => void) => clock.after(deadlineMs, () => stop(tooSlow(provider.name, deadlineMs)));
   attempts.signal.addEventListener("abort", abort);
   let disarm = arm();
   let items: AsyncIterator<Item> | undefined;
@@ -42,7 +44,7 @@ export async function* timed<Provider extends { readonly name: string }, Item>(
     const held: Item[] = [];
     let answering = false;
     for (;;) {
-      const next = await nextOrAbort(items, attempt.signal);
+      const next = await nextOf(items);
       if (next.done) break;
       held.push(next.value);
       answering ||= attempts.useful(next.value);
