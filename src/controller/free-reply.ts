@@ -45,7 +45,7 @@ export function* freeReply(scene: Scene, cue?: string): Work<boolean> {
       saidChars = 0;
     }
     if (answer.status === "ok" || written.length > MAX_REPLY_CHARS) return scene.memory.lastSaid !== before;
-    const opening = scene.memory.lastSaid === before ? openingOf(scene, written) : undefined;
+    const opening = scene.memory.lastSaid === before ? openingOf(scene, `${written} ${markup.nextWord}`) : undefined;
     if (!opening) continue;
     if (!scene.sayFromModel(opening, prompt, { unfinished: true })) return true;
     saidChars = opening.length;

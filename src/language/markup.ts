@@ -99,6 +99,11 @@ export class MarkupFilter {
     return this.#prose.take();
   }
 
+  /** The letters that are held back, in case they turn out to begin a link. */
+  get nextWord(): string {
+    return !this.#skipping && /^\p{L}+$/u.test(this.#pending) ? this.#pending : "";
+  }
+
   /** Releases what is left, and makes the filter ready for another stream. */
   end(): string {
     this.#read(true);

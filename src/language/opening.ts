@@ -35,7 +35,7 @@ export function openingPhrase(written: string): string | undefined {
   const next = found.find(([word], at) => {
     const before = found[at - 1]?.[0] ?? "";
     // An apostrophe marks a "we're" or a "don't".
-    const canPause = /^[\p{L}-]+$/u.test(before) && !LEANING.has(before.toLowerCase());
+    const canPause = /^[\p{L}-]*\p{L}$/u.test(before) && !LEANING.has(before.toLowerCase());
     return at >= MIN_PHRASE_WORDS && PHRASE_STARTS.has(word) && canPause;
   });
   return next ? written.slice(0, next.index).trimEnd() : clause;

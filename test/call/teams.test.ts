@@ -229,25 +229,21 @@ test("a reply's opening clause is heard before its sentence is written", async (
   expect(new Set((await agentTurns(call)).slice(-2).map(({ response }) => response)).size).toBe(1);
 });
 
-test("an opening with no comma is heard early too, but not where the rest could make it a forbidden phrase", async () => {
-  const heard = async (forbid) => {
-    const { model } = modelOf({ reply: ["We will hand this case to", 1_200, " the police."] });
-    const said = [];
-    const voice = (clock) => {
-      const { speak } = scriptedVoice(clock).open();
-      return {
-        name: "noted",
-        open: () => ({ speak: (ask, signal) => said.push(ask.text) && speak(ask, signal), close() {} }),
-      };
-    };
-    const call = await startCall({ agent: defineAgent({ name: "Solo", prompt: "Chat.", forbid }), model, voice });
-    await call.say("what happens next?");
-    await call.listen();
-    return said.filter((text) => /case|police/.test(text));
-  };
+test.each([
+  ["goes to the voice at once", [], ["We will hand this case,", "to the police."]],
+  ["waits if the rest could make it a forbidden phrase", ["case to the police"], []],
+])("an opening with no comma %s", async (_, forbidden, expected) => {
+  const { model } = modelOf({ reply: ["We will hand this case to", 2_000, " the police."] });
+  const requests = [];
+  const said = () => requests.map(({ text }) => text).filter((text) => /case|police/.test(text));
+  const agent = defineAgent({ name: "Solo", prompt: "Chat.", forbid: () => forbidden });
+  const call = await startCall({ agent, model, voice: notingVoice(requests) });
+  await call.say("what happens next?");
+  await call.wait(1_800);
+  expect(said()).toEqual(expected.slice(0, 1));
+  await call.listen();
 
-  expect(await heard(undefined)).toEqual(["We will hand this case,", "to the police."]);
-  expect(await heard(() => ["case to the police"])).toEqual([]);
+  expect(said()).toEqual(expected);
 });
 
 test("the rest of a sentence is guarded together with its opening", async () => {
