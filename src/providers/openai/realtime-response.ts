@@ -5,9 +5,9 @@ import { durationMs } from "../../audio/pcm.js";
 import type { DialogueRequest, ReplyPart } from "../../runtime/speech-model.js";
 import { AudioDecoder } from "../audio-decoder.js";
 import { fault } from "../faults.js";
+import { AUDIO_FORMAT } from "./realtime-session.js";
 
 export const NAME = "openai-realtime";
-export const RATE_HZ = 24_000;
 
 const Tokens = z.object({ audio_tokens: z.number().default(0), text_tokens: z.number().default(0) }).prefault({});
 export const ResponseEvent = z.discriminatedUnion("type", [
@@ -45,7 +45,7 @@ export class RealtimeResponse {
   readonly #signal: AbortSignal;
   readonly #send: (event: RealtimeClientEvent) => void;
   readonly #emitter = new EventEmitter();
-  readonly #decoder = new AudioDecoder(RATE_HZ);
+  readonly #decoder = new AudioDecoder(AUDIO_FORMAT.rate);
   /** How much audio has come for each of its items. */
   readonly #items = new Map<string, number>();
   readonly #calls: { readonly id: string; readonly part: ReplyPart }[] = [];
