@@ -69,7 +69,7 @@ export class Conversation {
   get offTheRecord(): boolean {
     const { recordingNotice } = this.#scene.spec.options;
     return (
-      this.question.private || (recordingNotice !== undefined && !this.#scene.memory.notices.includes(recordingNotice))
+      this.asksInPrivate || (recordingNotice !== undefined && !this.#scene.memory.notices.includes(recordingNotice))
     );
   }
 
@@ -113,11 +113,13 @@ export class Conversation {
     if (readBack) return { text: readBack.text, expects: { kind: "yes-no" }, private: false };
     if (!question) return { text: history.findLast((entry) => entry.role === "agent")?.text, private: false };
     const { text, expects } = question;
-    return {
-      text: fill(text, this.#scene.facts),
-      expects,
-      private: question.private || expects?.kind === "birth-date",
-    };
+    return { text: fill(text, this.#scene.facts), expects, private: this.asksInPrivate };
+  }
+
+  /** Whether the answer to the open question must be hidden. It is cheap enough to ask for each frame. */
+  get asksInPrivate(): boolean {
+    const { readBack, question } = this.#scene.memory;
+    return !readBack && (question?.private === true || question?.expects?.kind === "birth-date");
   }
 
   /** A copy to try a turn on. Nothing that it does reaches this conversation. */

@@ -6,8 +6,12 @@ export function strictObject(properties: NonNullable<JsonSchema["properties"]>):
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
 
+const strictSchemas = new WeakMap<z.ZodType, JsonSchema>();
+
 /** The form that a model's strict mode takes: no defaults, and null in place of an optional field. */
 export function strictSchema(input: z.ZodType): JsonSchema {
+  const known = strictSchemas.get(input);
+  if (known) return known;
   const { $schema: _, ...schema } = z.toJSONSchema(input, {
     io: "input",
     unrepresentable: "any",
@@ -22,6 +26,7 @@ export function strictSchema(input: z.ZodType): JsonSchema {
       Object.assign(node, strictObject(Object.fromEntries(fields)));
     },
   });
+  strictSchemas.set(input, schema);
   return schema;
 }
 

@@ -43,15 +43,20 @@ export function weekdayOf(iso: string): number {
   return (new Date(iso).getUTCDay() + 6) % 7;
 }
 
-// Building a formatter costs far more than using one.
-const formatters = new Map<string, Intl.DateTimeFormat>();
+/** For each zone. A formatter is slow to build and to use, and a turn asks for the date many times. */
+const calendars = new Map<string, { readonly formatter: Intl.DateTimeFormat; minute?: number; date: string }>();
 
 /** The date on a wall calendar in an IANA time zone. */
 export function localDate(nowMs: number, timeZone = "UTC"): string {
-  const formatter =
-    formatters.get(timeZone) ??
-    new Intl.DateTimeFormat("en-US", { timeZone, year: "numeric", month: "2-digit", day: "2-digit" });
-  formatters.set(timeZone, formatter);
-  const parts = new Map(formatter.formatToParts(nowMs).map((part) => [part.type, part.value]));
-  return `${parts.get("year")}-${parts.get("month")}-${parts.get("day")}`;
+  const calendar = calendars.get(timeZone) ?? {
+    formatter: new Intl.DateTimeFormat("en-US", { timeZone, year: "numeric", month: "2-digit", day: "2-digit" }),
+    date: "",
+  };
+  calendars.set(timeZone, calendar);
+  const minute = Math.floor(nowMs / 60_000);
+  if (minute === calendar.minute) return calendar.date;
+  const parts = new Map(calendar.formatter.formatToParts(nowMs).map((part) => [part.type, part.value]));
+  calendar.minute = minute;
+  calendar.date = `${parts.get("year")}-${parts.get("month")}-${parts.get("day")}`;
+  return calendar.date;
 }

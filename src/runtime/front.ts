@@ -32,11 +32,11 @@ export class Front {
 
   /** The answer to a private question reaches the model only as its masked text. */
   audio(samples: Int16Array): void {
-    if (!this.#options.conversation.question.private) this.#dialogue.write(samples);
+    if (!this.#options.conversation.asksInPrivate) this.#dialogue.write(samples);
   }
 
   event(event: CallEvent): void {
-    const open = !this.#options.conversation.question.private;
+    const open = !this.#options.conversation.asksInPrivate;
     if (event.type === "speechStarted" && open) this.#dialogue.speechStarted();
     else if (event.type === "speechStopped") this.#dialogue.speechStopped();
     else if (event.type === "transcript" && event.text !== "") this.#spoken = open;
