@@ -4,6 +4,8 @@ import { type SettingGroup, text, wholeNumber } from "./setting-types.js";
 const shape = {
   /** The most phone calls, browser conversations and rooms that this node takes at once. */
   MAX_CALLS: wholeNumber(1, 100_000).optional(),
+  /** New calls are turned away while the event loop is busier than this. */
+  MAX_BUSY_PERCENT: wholeNumber(10, 100).prefault("80"),
   /** New calls are turned away while the event loop runs this late. */
   MAX_LAG_MS: wholeNumber(5, 60_000).prefault("50"),
   /** How long live calls have to finish after SIGTERM. Unset, it is MAX_CALL_SECONDS. */

@@ -57,8 +57,8 @@ function portOf(url: string): number {
 /** Resolves once calls can be taken. /healthz gives the reason until then. */
 export async function startServer(settings: Settings, options: ServerOptions): Promise<RunningServer> {
   const { agent, port, streamScheme, captureDir, oneCall, log } = options;
-  const { DATA_DIR: dataDir, MAX_CALLS: maxCalls, MAX_LAG_MS: maxLagMs } = settings;
-  const node = oneCall ? undefined : new Node({ dataDir, maxCalls, maxLagMs, clock, log });
+  const { DATA_DIR: dataDir, MAX_CALLS: maxCalls, MAX_BUSY_PERCENT: maxBusyPercent, MAX_LAG_MS: maxLagMs } = settings;
+  const node = oneCall ? undefined : new Node({ dataDir, maxCalls, maxBusyPercent, maxLagMs, clock, log });
   const server = new PublicServer({
     publicUrl: settings.PUBLIC_URL,
     streamScheme,

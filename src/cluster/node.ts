@@ -15,6 +15,7 @@ import {
   type NodeRow,
   reportNode,
 } from "../store/nodes.js";
+import { Busy, type LoopTime } from "./busy.js";
 import { Lag } from "./lag.js";
 import { Spool } from "./spool.js";
 
@@ -23,11 +24,15 @@ const BEAT_MS = 1_500;
 const BEAT_WHILE_DIALLING_MS = 200;
 /** A node that has stopped waits no longer than this for the database. */
 const LEAVE_WITHIN_MS = 3_000;
+/** Fewer calls cannot be what keeps the loop busy, as an import can, so turning one away would not help. */
+const CALLS_THAT_CAN_BUSY = 10;
 
 export interface NodeOptions {
   readonly dataDir: string;
   readonly maxCalls: number | undefined;
+  readonly maxBusyPercent: number;
   readonly maxLagMs: number;
+  readonly loopTime?: LoopTime;
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -52,6 +57,7 @@ export class Node {
   draining = false;
   readonly #options: NodeOptions;
   readonly #lag = new Lag();
+  readonly #busy: Busy;
   #member: (Membership & { readonly disk: string; readonly fingerprint: string }) | undefined;
   #databaseAheadMs = Number.NaN;
   #inTouchSinceMs: number | undefined;
@@ -68,14 +74,16 @@ export class Node {
 
   constructor(options: NodeOptions) {
     this.#options = options;
+    this.#busy = new Busy(options.loopTime);
     this.spool = new Spool(join(options.dataDir, "unstored"), this.id, options);
   }
 
   /** Whether one more call would be past a limit. With no call to protect, lag turns nobody away. */
   get full(): boolean {
-    const { maxCalls = Infinity, maxLagMs } = this.#options;
+    const { maxCalls = Infinity, maxBusyPercent, maxLagMs } = this.#options;
     const calls = this.#member?.liveCalls() ?? 0;
-    return calls >= maxCalls || (calls > 0 && this.#lag.medianMs > maxLagMs);
+    const busy = calls >= CALLS_THAT_CAN_BUSY && this.#busy.percent > maxBusyPercent;
+    return calls >= maxCalls || busy || (calls > 0 && this.#lag.medianMs > maxLagMs);
   }
 
   get open(): boolean {
@@ -92,6 +100,7 @@ export class Node {
     const fingerprint = scryptSync(membership.secrets.join("\n"), "readback", 4, { N: 4096 }).toString("hex");
     this.#member = { ...membership, disk: await this.spool.disk(), fingerprint };
     this.#lag.start(this.#options.clock);
+    this.#busy.start(this.#options.clock);
     await this.#beat();
     await this.#catchingUp;
     await this.#beat();
@@ -108,6 +117,7 @@ export class Node {
     this.#stopped = true;
     this.#cancelBeat();
     this.#lag.stop();
+    this.#busy.stop();
     if (!member) return;
     const left = async (): Promise<boolean> => {
       await Promise.all([this.#beating, this.#catchingUp]);

@@ -63,7 +63,15 @@ export async function startCluster() {
       transaction: (work) => (link.up ? database.transaction(work) : down()),
     };
     const { log } = model.options;
-    const node = new Node({ maxCalls: undefined, maxLagMs: 60_000, clock: quickClock, log, ...options, dataDir });
+    const node = new Node({
+      maxCalls: undefined,
+      maxBusyPercent: 100,
+      maxLagMs: 60_000,
+      clock: quickClock,
+      log,
+      ...options,
+      dataDir,
+    });
     // A leg's last retries would take 21 s.
     const clock: Clock = { ...systemClock, after: (ms, call) => systemClock.after(link.up ? ms : ms / 100, call) };
     const engine = new Engine({ ...model.options, voice: undefined, database: own, clock, node, flushMs: 5 });

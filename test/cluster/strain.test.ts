@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { Busy } from "../../src/cluster/busy.js";
 import { Lag } from "../../src/cluster/lag.js";
 import { Node } from "../../src/cluster/node.js";
 import { reasonToWait } from "../../src/outbound/readiness.js";
@@ -11,7 +12,7 @@ import { quickClock } from "./rig.js";
 
 async function startLimited(maxCalls: number | undefined, clock = quickClock, maxLagMs = 60_000) {
   const log = { info() {}, warn() {}, error() {} };
-  const node = new Node({ dataDir: scratchFolder(), maxCalls, maxLagMs, clock, log });
+  const node = new Node({ dataDir: scratchFolder(), maxCalls, maxBusyPercent: 100, maxLagMs, clock, log });
   const rig = await startRig({ node });
   const { database, engine } = rig;
   const address = { host: undefined, port: 1 };
@@ -57,6 +58,49 @@ test("a late event loop turns calls away only while there is a call to protect",
   live.send("stop", {});
   await live.closed;
   expect(await answer()).toContain("<Connect");
+});
+
+test("a busy event loop turns calls away before it runs late, unless the calls are too few to be the cause", async () => {
+  const log = { info() {}, warn() {}, error() {} };
+  const spent = { idle: 0, active: 0 };
+  const limits = { maxCalls: undefined, maxBusyPercent: 80, maxLagMs: 60_000 };
+  const clock: Clock = { ...quickClock, after: () => () => {} };
+  const node = new Node({ dataDir: scratchFolder(), ...limits, loopTime: () => ({ ...spent }), clock, log });
+  const { database, post } = await startRig({ node });
+  let calls = 100;
+  const address = { host: undefined, port: 1 };
+  await node.join({ database, address, secrets: [], liveCalls: () => calls, store: async () => {} });
+  onTestFinished(() => node.leave());
+  const answer = async () => (await post("/webhook", { CallSid: newSid("CA"), Direction: "inbound" })).body;
+
+  Object.assign(spent, { idle: 1_250, active: 3_750 });
+  expect(await answer()).toContain("<Connect");
+  Object.assign(spent, { idle: 1_250, active: 6_000 });
+  expect(await answer()).toContain("busy");
+  calls = 9;
+  expect(await answer()).toContain("<Connect");
+});
+
+test("the busy share is of the last five seconds, so a short burst of work is not strain", () => {
+  const spent = { idle: 0, active: 0 };
+  let fire = (): void => {};
+  const busy = new Busy(() => ({ ...spent }));
+  busy.start({
+    nowMs: () => 0,
+    after(_, callback) {
+      fire = callback;
+      return () => {};
+    },
+  });
+  const run = (seconds: number, share: number): number => {
+    for (let n = 0; n < seconds * 4; n++) {
+      spent.active += 250 * share;
+      spent.idle += 250 * (1 - share);
+      fire();
+    }
+    return Math.round(busy.percent);
+  };
+  expect([run(1, 1), run(5, 0.5), run(1, 1), run(5, 0.9), run(5, 0)]).toEqual([20, 50, 60, 90, 0]);
 });
 
 test("one long pause is not lag, and a steady delay is, until it passes", () => {

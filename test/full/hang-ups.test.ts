@@ -49,7 +49,8 @@ test("1,000 calls that hang up at random leave sockets, timers and heap at their
   const settings = parseSettings({
     ...deepgram.settings,
     ...openai.settings,
-    ...{ STT: "deepgram", TTS: "deepgram", LLM: "openai", EMBEDDINGS: "none", HOST: "127.0.0.1", MAX_LAG_MS: "60000" },
+    ...{ STT: "deepgram", TTS: "deepgram", LLM: "openai", EMBEDDINGS: "none", HOST: "127.0.0.1" },
+    ...{ MAX_BUSY_PERCENT: "100", MAX_LAG_MS: "60000" },
     DATA_DIR: scratchFolder(),
     DATABASE_URL: await serverDatabaseUrl(),
   });

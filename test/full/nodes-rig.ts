@@ -65,6 +65,7 @@ export async function startTopology() {
     WEBHOOK_URL: `http://127.0.0.1:${receiverPort}`,
     WEBHOOK_SECRET: `whsec_${Buffer.alloc(32, 7).toString("base64")}`,
     // The machine that runs the tests may be busy with other things.
+    MAX_BUSY_PERCENT: "100",
     MAX_LAG_MS: "60000",
     SILENCE_PROMPT_SECONDS: "120",
     DRAIN_SECONDS: "4",
