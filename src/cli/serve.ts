@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { putHelperThreadsLast } from "../server/helper-threads.js";
 import { DEFAULT_AGENT, loadAgent } from "./load-agent.js";
 import { loadSettings } from "./settings.js";
 
@@ -35,6 +36,7 @@ function stopSignal(): Promise<NodeJS.Signals> {
 
 async function serve(flags: ServeFlags, command: Command): Promise<void> {
   const { port, consolePort, streamScheme, agent: name, capture } = flags;
+  putHelperThreadsLast();
   let starting = true;
   const stopping = stopSignal();
   // No call is live yet, and a download may have minutes to run.

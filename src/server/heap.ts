@@ -5,5 +5,5 @@ import { setFlagsFromString } from "node:v8";
  * leaves some. That would be most of the memory that a call adds.
  */
 export function collectGarbageSooner(): void {
-  setFlagsFromString("--heap-growing-percent=45");
+  setFlagsFromString("--heap-growing-percent=35");
 }
