@@ -40,7 +40,7 @@ export class Call {
     this.#watchdog = new Watchdog(start.limits.silencePromptMs);
     const replies = new Replies(this.#leg, this.conversation, {
       began: () => this.#watchdog.agentBegan(),
-      questionEnded: () => this.listening.tellEveryone((turns) => turns.questionEnded(this.#leg.nowMs)),
+      ended: (asked) => this.listening.tellEveryone((turns) => turns.replyEnded(this.#leg.nowMs, asked)),
     });
     this.#replies = replies;
     this.listening = new Listening(this.#leg, {

@@ -12,8 +12,8 @@ type BargeInStamp = Omit<Extract<CallRecord, { kind: "barge-in" }>, "stoppedAtMs
 
 export interface ReplyListener {
   began(): void;
-  /** A question has been heard to its end, and the agent has no more to say. */
-  questionEnded(): void;
+  /** A reply has been heard to its end, and the agent has no more to say. */
+  ended(asked: boolean): void;
 }
 
 /** The agent's side of a connection: carries the conversation's words to the line, and what was heard back. */
@@ -62,7 +62,7 @@ export class Replies {
 
   fromPlayout(outputs: readonly PlayoutOutput[]): void {
     const leg = this.#leg;
-    let questionEnded = false;
+    let last: Clause | undefined;
     for (const output of outputs) {
       if (leg.inBrowser) this.receipts.observe(output);
       if (output.type === "began") {
@@ -73,12 +73,12 @@ export class Replies {
         const latency = this.stopwatch.replyBegan(leg.nowMs, output.provider);
         if (latency) leg.record(latency);
       } else if (output.type === "heard") {
-        questionEnded = output.heard.how !== "cut" && output.heard.clause.asks === true;
+        last = output.heard.how === "cut" ? undefined : output.heard.clause;
         this.fromConversation(this.#conversation.heard(leg.nowMs, output.heard));
       } else if (output.type === "voiceFailed") this.#voiceFailed(output.clause);
       else if (leg.live || output.type === "release") leg.effects.push(output);
     }
-    if (questionEnded && this.phase === "quiet") this.#listener.questionEnded();
+    if (last && this.phase === "quiet") this.#listener.ended(last.asks === true);
   }
 
   stampBargeIn(cause: BargeInStamp["cause"], speechStartedAtMs: number): void {

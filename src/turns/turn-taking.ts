@@ -164,12 +164,16 @@ export class TurnTaking {
     return this.#deliver(nowMs, { text, unmasked, keyed: false, startedAtMs: nowMs, endedAtMs: nowMs }, "text");
   }
 
-  /** The agent has finished a question. A backchannel over its last words was the answer after all. */
-  questionEnded(nowMs: number): TurnOutput[] {
+  /**
+   * The agent has finished. A backchannel was a turn after all if it came over the last words of a question, or once
+   * the voice had run out and only its mark was awaited.
+   */
+  replyEnded(nowMs: number, asked: boolean): TurnOutput[] {
     const turn = this.#lastBackchannel;
     this.#lastBackchannel = undefined;
-    if (!turn || this.open || nowMs - turn.endedAtMs > LATE_BACKCHANNEL_MS) return [];
-    return this.#deliver(nowMs, turn, "words");
+    if (!turn || this.open) return [];
+    const answers = asked && !HELLO.test(turn.text) && nowMs - turn.endedAtMs <= LATE_BACKCHANNEL_MS;
+    return answers || turn.startedAtMs >= this.#agent.voiceEndsAtMs() ? this.#deliver(nowMs, turn, "words") : [];
   }
 
   /** Whatever the caller had said or keyed when the line dropped. */
@@ -239,7 +243,7 @@ export class TurnTaking {
     const turn = this.#takeWords(nowMs, endedAtMs);
     if (!backchannel) return this.#deliver(nowMs, turn, "words");
     this.#shieldedAtMs = undefined;
-    this.#lastBackchannel = HELLO.test(turn.text) ? undefined : turn;
+    this.#lastBackchannel = turn;
     return this.#release();
   }
 
