@@ -50,6 +50,7 @@ export class EchoFilter {
 
   filter(nowMs: number, text: string, final: boolean): { text: string; echo?: "sure" | "maybe" } {
     const overVoice = this.#soundBeganOverVoice ?? nowMs < this.#voiceEndsAtMs + UNHEARD_TAIL_MS;
+    const soundStartedAtMs = this.#soundStartedAtMs;
     if (final) this.#soundBeganOverVoice = this.#soundStartedAtMs = undefined;
     const words = text.split(/\s+/).filter(keyOf);
     if (!overVoice || words.length === 0) return { text };
@@ -64,8 +65,9 @@ export class EchoFilter {
       if (run >= LONG_RUN || (run === keys.length && this.#confirmed)) echoed.fill(true, at, at + run);
     }
     if (!echoed.includes(true)) {
-      // A sentence's first words, in a transcript that is still growing, are too little to act on either way.
-      return !final && this.#opensClause(keys) ? { text: "", echo: "maybe" } : { text };
+      // A sentence's first words are too little to act on either way. Of a faint echo, they may be all that is heard.
+      const doubtful = !final || (nowMs < this.#voiceEndsAtMs && !keys.some((key) => INTERJECTION.test(key)));
+      return doubtful && this.#opensClause(keys, soundStartedAtMs) ? { text: "", echo: "maybe" } : { text };
     }
     const rest = words.filter((_, index) => !echoed[index] && !isSlip(index, keys, echoed, forms));
     this.#confirmed ||= rest.length === 0;
@@ -73,10 +75,10 @@ export class EchoFilter {
   }
 
   /** Callers often open with a word that the agent has used, so the sound must also have begun with the clause. */
-  #opensClause(keys: readonly string[]): boolean {
+  #opensClause(keys: readonly string[], soundStartedAtMs: number | undefined): boolean {
     return this.#recent.some(({ text, firstSentAtMs }) => {
       const opening = keysOf(text);
-      const inTime = Math.abs((this.#soundStartedAtMs ?? firstSentAtMs) - firstSentAtMs) < ONSET_MS;
+      const inTime = Math.abs((soundStartedAtMs ?? firstSentAtMs) - firstSentAtMs) < ONSET_MS;
       return inTime && keys.every((key, at) => key === opening[at]);
     });
   }

@@ -218,22 +218,6 @@ test("words during a slow write get a holding phrase, even though the last one's
   );
 });
 
-test.each([
-  ["yes", "We open at nine."],
-  ["okay", "We open at nine."],
-  ["hello", "We open at nine. How can I help?"],
-])("%j after the voice has run out is a turn, even while its mark is awaited", async (word, greeting) => {
-  const call = await startCall({ agent: defineAgent({ name: "A", greeting }), losesMark: () => true });
-  await call.replyReaches({ afterMs: 0 });
-  await call.world.clock.advance(5_000, () => !call.carrier.playing);
-  await call.wait(40);
-  await call.speak(word);
-  await call.wait(3_000);
-
-  expect(await callerTurns(call)).toEqual([word]);
-  expect(wire(call, "played").at(-1).atMs).toBeGreaterThan(wire(call, "spoke").at(-1).untilMs);
-});
-
 test("a late transcript of words during a slow write does not put off the holding phrase", async () => {
   const call = await startCall({ agent: clinic({ writeMs: 9_000, clock: () => call.world.clock }) });
   await call.say("I will pay fifty dollars");

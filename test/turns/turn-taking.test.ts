@@ -4,9 +4,9 @@ import { NEUTRAL_PROSODY } from "../../src/audio/prosody.js";
 import { type AgentPhase, type TurnOutput, TurnTaking } from "../../src/turns/turn-taking.js";
 
 /** Drives the machine as a call does: each timer runs at its own due time. */
-function floor(phase: AgentPhase, batch = false) {
+function floor(phase: AgentPhase, batch = false, voiceEndsAtMs = phase === "quiet" ? 0 : Infinity) {
   const turns = new TurnTaking(
-    { phase: () => phase, greeting: () => false, voiceEndsAtMs: () => (phase === "quiet" ? 0 : Infinity) },
+    { phase: () => phase, greeting: () => false, voiceEndsAtMs: () => voiceEndsAtMs },
     batch,
   );
   const outputs: TurnOutput[] = [];
@@ -34,7 +34,11 @@ function floor(phase: AgentPhase, batch = false) {
   };
   const types = () => outputs.map(({ type }) => type);
   const texts = () => outputs.flatMap((output) => (output.type === "turn" ? [output.turn.text] : []));
-  return { turns, outputs, wait, sound, hear, press, types, texts };
+  const endReply = (asked: boolean) => {
+    phase = "quiet";
+    outputs.push(...turns.replyEnded(nowMs, asked));
+  };
+  return { turns, outputs, wait, sound, hear, press, endReply, types, texts };
 }
 
 test("the same question with a new count of digits closes at the new count", () => {
@@ -45,6 +49,20 @@ test("the same question with a new count of digits closes at the new count", () 
   press("567890");
 
   expect(texts()).toEqual(["1234", "567890"]);
+});
+
+test.each([
+  ["after a statement has run out is a turn", 9_700, ["yes"]],
+  ["over a statement's last words is not", 10_200, []],
+])("while the mark is late, a yes %s", (_, voiceEndsAtMs, expected) => {
+  const { wait, sound, hear, endReply, texts } = floor("speaking", false, voiceEndsAtMs);
+  sound(260);
+  hear("yes");
+  wait(1_000);
+  expect(texts()).toEqual([]);
+  endReply(false);
+
+  expect(texts()).toEqual(expected);
 });
 
 test("a backchannel lowers the voice and gives it back, while other words take the floor", () => {
