@@ -18,7 +18,7 @@ async function drainingCall(drainMs: number, world: { writeMs?: number } = {}) {
   return { call, agent, state, finish: () => runToEnd(clock, drained) };
 }
 
-test("a drain waits for a call that goes on for a minute, and then for the carrier's last request", async () => {
+test("a drain waits for a call that goes on for a minute, and then for the carrier's last request (F45)", async () => {
   const { call, state, finish } = await drainingCall(900_000);
   await call.wait(60_000);
   await call.speak("goodbye");
