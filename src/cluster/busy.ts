@@ -1,3 +1,4 @@
+import { performance } from "node:perf_hooks";
 import type { Clock } from "../runtime/clock.js";
 
 const SAMPLE_EVERY_MS = 250;
