@@ -16,6 +16,7 @@ const filters = new Map<string, Filter>();
 
 function designFilter(fromHz: number, toHz: number): Filter {
   const scale = Math.min(1, toHz / fromHz);
+  const cutoff = toHz === 2 * fromHz ? 1 : CUTOFF;
   const half = Math.ceil(HALF_WIDTH / scale);
   const taps = 2 * half;
   const phases = Math.min(MAX_PHASES, toHz / gcd(fromHz, toHz));
@@ -23,7 +24,7 @@ function designFilter(fromHz: number, toHz: number): Filter {
   for (let phase = 0; phase < phases; phase++) {
     const row = Array.from({ length: taps }, (_, tap) => {
       const distance = tap - half + 1 - phase / phases;
-      const x = Math.PI * distance * scale * CUTOFF;
+      const x = Math.PI * distance * scale * cutoff;
       const angle = (Math.PI * distance) / half;
       const blackman = 0.42 + 0.5 * Math.cos(angle) + 0.08 * Math.cos(2 * angle);
       return (x === 0 ? 1 : Math.sin(x) / x) * blackman;
@@ -41,6 +42,7 @@ function gcd(a: number, b: number): number {
   return b === 0 ? a : gcd(b, a % b);
 }
 
+/** A muted line sends digital silence, which needs no filtering. */
 function isSilent(samples: Int16Array): boolean {
   for (let i = 0; i < samples.length; i++) if (samples[i] !== 0) return false;
   return true;
@@ -50,39 +52,30 @@ function isSilent(samples: Int16Array): boolean {
 const scratch = new Float64Array(512);
 
 /**
- * Doubling runs on every frame of every call. Both of its phases are symmetrical, which halves the multiplications, and
- * two inputs are filtered at a time so that each sample and weight is read once for four sums.
+ * Doubling runs on every frame of every call. With the cutoff at the input's own limit, each input is also an output,
+ * and the filter for the one between is symmetrical. Two are filtered at a time, so that each weight is read once.
  */
 function double(weights: Float32Array, count: number, output: Int16Array, at: number): void {
   const taps = 2 * HALF_WIDTH;
-  const centreWeight = weights[HALF_WIDTH - 1] ?? 0;
   for (let i = 0; i < count; i += 2) {
-    let on = (scratch[i + HALF_WIDTH - 1] ?? 0) * centreWeight;
-    let nextOn = (scratch[i + HALF_WIDTH] ?? 0) * centreWeight;
     let between = 0;
     let nextBetween = 0;
     let left = scratch[i] ?? 0;
-    let right = scratch[i + taps - 1] ?? 0;
     let nextRight = scratch[i + taps] ?? 0;
-    for (let tap = 0; tap < HALF_WIDTH - 1; tap++) {
+    for (let tap = 0; tap < HALF_WIDTH; tap++) {
       const nextLeft = scratch[i + tap + 1] ?? 0;
-      const inner = scratch[i + taps - 2 - tap] ?? 0;
-      const onWeight = weights[tap] ?? 0;
-      const betweenWeight = weights[taps + tap] ?? 0;
-      on += (left + inner) * onWeight;
-      nextOn += (nextLeft + right) * onWeight;
-      between += (left + right) * betweenWeight;
-      nextBetween += (nextLeft + nextRight) * betweenWeight;
+      const right = scratch[i + taps - 1 - tap] ?? 0;
+      const weight = weights[taps + tap] ?? 0;
+      between += (left + right) * weight;
+      nextBetween += (nextLeft + nextRight) * weight;
       left = nextLeft;
       nextRight = right;
-      right = inner;
     }
-    const lastWeight = weights[taps + HALF_WIDTH - 1] ?? 0;
-    output[at + 2 * i] = clampSample(on);
-    output[at + 2 * i + 1] = clampSample(between + (left + right) * lastWeight);
+    output[at + 2 * i] = scratch[i + HALF_WIDTH - 1] ?? 0;
+    output[at + 2 * i + 1] = clampSample(between);
     if (i + 1 === count) return;
-    output[at + 2 * i + 2] = clampSample(nextOn);
-    output[at + 2 * i + 3] = clampSample(nextBetween + (right + nextRight) * lastWeight);
+    output[at + 2 * i + 2] = scratch[i + HALF_WIDTH] ?? 0;
+    output[at + 2 * i + 3] = clampSample(nextBetween);
   }
 }
 
@@ -111,7 +104,6 @@ export class Resampler {
     const input = joinSamples([this.#history, samples]);
     const room = (input.length - taps + 1) * this.#toHz - this.#position;
     const output = new Int16Array(Math.max(0, Math.ceil(room / this.#fromHz)));
-    // A muted line sends digital silence, which needs no filtering.
     const count = isSilent(input) ? 0 : output.length;
     for (let i = 0, position = this.#position; i < count; i++, position += this.#fromHz) {
       const start = Math.floor(position / this.#toHz);
@@ -131,6 +123,7 @@ export class Resampler {
   #pushDoubled(samples: Int16Array): Int16Array {
     const history = this.#history;
     const output = new Int16Array(2 * samples.length);
+    if (isSilent(samples) && isSilent(history)) return output;
     for (let from = 0; from < samples.length; ) {
       const count = Math.min(samples.length - from, scratch.length - history.length - 1);
       for (let i = 0; i < history.length; i++) scratch[i] = history[i] ?? 0;

@@ -1,3 +1,4 @@
+import FFT from "fft.js";
 import { PHONE_RATE_HZ, PIPELINE_RATE_HZ } from "./pcm.js";
 
 const DECIMATION = PIPELINE_RATE_HZ / PHONE_RATE_HZ;
@@ -7,48 +8,44 @@ const HOP = 160;
 const BINS = { perCycle: 512, from: 12, to: 128 };
 /** Periods in samples. People speak at 73 to 320 Hz. Babies, dogs and birds call higher. */
 const PERIOD = { shortest: 6, shortestSpoken: 25, longest: 110 };
-/** Flattening the spectrum makes a row of harmonics stand out, and a lone resonance not. */
-const FLATTENING = 1 / 3;
 const PITCHED = 0.22;
 /** A high pitch also repeats at twice its period, so a low one must be this much the stronger. */
 const LOW_OVER_HIGH = 1.3;
 const UNDER_PEAK = 0.01;
 const LEAST_SPOKEN_FRAMES = 3;
 
-const COSINE = Float32Array.from({ length: BINS.perCycle }, (_, i) => Math.cos((2 * Math.PI * i) / BINS.perCycle));
 const HANN = Float32Array.from({ length: WINDOW }, (_, i) => Math.sin((Math.PI * i) / (WINDOW - 1)) ** 2);
 
-const cosine = (step: number): number => COSINE[step & (BINS.perCycle - 1)] ?? 0;
+// Shared by every call, since each transform is read before the next.
+const fft = new FFT(BINS.perCycle);
+const input = new Float64Array(BINS.perCycle);
+/** Real and imaginary parts in turn. */
+const output = new Float64Array(2 * BINS.perCycle);
 
 /** The power in each bin from 190 Hz to 2 kHz. */
 function spectrumOf(wave: Float32Array): Float32Array {
-  const windowed = wave.map((sample, i) => sample * (HANN[i] ?? 0));
+  input.fill(0);
+  for (let i = 0; i < WINDOW; i++) input[i] = (wave[i] ?? 0) * (HANN[i] ?? 0);
+  fft.realTransform(output, input);
   return new Float32Array(BINS.to - BINS.from).map((_, at) => {
     const bin = BINS.from + at;
-    let real = 0;
-    let imaginary = 0;
-    for (let i = 0; i < WINDOW; i++) {
-      real += (windowed[i] ?? 0) * cosine(bin * i);
-      imaginary += (windowed[i] ?? 0) * cosine(bin * i + BINS.perCycle / 4);
-    }
-    return real * real + imaginary * imaginary;
+    return (output[2 * bin] ?? 0) ** 2 + (output[2 * bin + 1] ?? 0) ** 2;
   });
 }
 
 /** How strongly the sound repeats at a speaking pitch, and at a higher one. Each is at most 1. */
 function pitchesIn(spectrum: Float32Array): { low: number; high: number } {
-  const flat = spectrum.map((power) => power ** FLATTENING);
-  const repeats = new Float32Array(PERIOD.longest + 2).map((_, period) => {
-    let sum = 0;
-    for (let at = 0; at < flat.length; at++) sum += (flat[at] ?? 0) * cosine((BINS.from + at) * period);
-    return sum;
-  });
+  input.fill(0);
+  // Flattening the spectrum makes a row of harmonics stand out, and a lone resonance not.
+  for (let at = 0; at < spectrum.length; at++) input[BINS.from + at] = Math.cbrt(spectrum[at] ?? 0);
+  fft.realTransform(output, input);
+  const repeats = (period: number): number => output[2 * period] ?? 0;
   const found = { low: 0, high: 0 };
   for (let period = PERIOD.shortest; period <= PERIOD.longest; period++) {
-    const here = repeats[period] ?? 0;
-    if (here < (repeats[period - 1] ?? 0) || here < (repeats[period + 1] ?? 0)) continue;
+    const here = repeats(period);
+    if (here < repeats(period - 1) || here < repeats(period + 1)) continue;
     const range = period < PERIOD.shortestSpoken ? "high" : "low";
-    found[range] = Math.max(found[range], here / (repeats[0] || 1));
+    found[range] = Math.max(found[range], here / (repeats(0) || 1));
   }
   return found;
 }
