@@ -8,6 +8,7 @@ const CONTEXT_CHARS = 60;
 
 /** Lower case with ASCII digits, apostrophes, dashes and spaces. Every offset stays as it is in `text`. */
 export function plain(text: string): string {
+  if (!/[^ -,.-_a-z]/.test(text)) return text.toLowerCase();
   return text
     .replace(/[\uff01-\uff5e]/g, (wide) => String.fromCharCode(wide.charCodeAt(0) - 0xfee0))
     .replace(/[A-Z]+/g, (letters) => letters.toLowerCase())
@@ -24,9 +25,14 @@ export function grammar(source: string, flags = ""): RegExp {
   return new RegExp(source.replace(/\n */g, "").replaceAll(" ", "\\s{1,20}"), flags);
 }
 
+/** Many readers look at the same words in turn, so each pattern keeps what it found last. */
+const lastFound = new WeakMap<RegExp, { readonly text: string; readonly matches: readonly RegExpExecArray[] }>();
+
 /** Every match of a global pattern. `matchAll` copies its pattern, and a long one takes milliseconds to compile again. */
 export function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
   if (!pattern.global) throw new TypeError(`/${pattern.source}/ needs the g flag.`);
+  const last = lastFound.get(pattern);
+  if (last?.text === text) return [...last.matches];
   const matches: RegExpExecArray[] = [];
   pattern.lastIndex = 0;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
@@ -34,7 +40,8 @@ export function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
     // By a whole code point, or a Unicode pattern would step back into it.
     if (match[0] === "") pattern.lastIndex += pattern.unicode && (text.codePointAt(match.index) ?? 0) > 0xffff ? 2 : 1;
   }
-  return matches;
+  lastFound.set(pattern, { text, matches });
+  return [...matches];
 }
 
 export function spanOf(match: RegExpExecArray): Span {

@@ -14,9 +14,11 @@ import { findTimes } from "./times.js";
 const LINE = "Yes, I can pay $50 next Friday, and I was born on May 4th, 1980.";
 const TODAY = "2000-01-01";
 
+let uses = 0;
+
 /** Regular expressions compile on their first two uses, which would otherwise delay the first caller's turn. */
 export function warmParsers(): void {
-  for (let use = 0; use < 2; use++) {
+  for (; uses < 2; uses++) {
     readDate(LINE, TODAY);
     readBirthDate(LINE, TODAY);
     readConsent(LINE, LINE);
