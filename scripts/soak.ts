@@ -9,6 +9,7 @@ const tally = { calls: 0, failed: 0, clears: 0, bindingWrites: 0, faults: 0 };
 let database = await testDatabase();
 for (let seed = first; seed < first + count; seed++) {
   if (seed % 50 === 0) database = await testDatabase();
+  if (seed % 100 === 0) await database.query("vacuum");
   const { violations, evidence } = await randomCall(seed, database);
   tally.calls++;
   tally.failed += Number(violations.length > 0);
