@@ -122,10 +122,7 @@ function hold(value: unknown, nowMs: number): string {
 }
 
 function forgetOldSecrets(nowMs: number): void {
-  for (const [token, { untilMs }] of secrets) {
-    if (untilMs > nowMs) return;
-    secrets.delete(token);
-  }
+  for (const [token, { untilMs }] of secrets) if (untilMs <= nowMs) secrets.delete(token);
 }
 
 /** The values as the author sees them. */
