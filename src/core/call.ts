@@ -47,6 +47,7 @@ export class Call {
   #mayGoOn = false;
   /** Set once the reply to such a turn has begun. */
   #goesOnUntilMs: number | undefined;
+  #wasWorking = false;
   /** Found again after each event and timer, since nothing else moves it. */
   #timer: Timer | undefined;
 
@@ -356,6 +357,10 @@ export class Call {
     const { conversation } = this;
     const lifecycle = this.#lifecycle;
     const callers = this.#callers;
+    // Work that ends with nothing said has no last clause to mark its end.
+    if (this.#wasWorking && lifecycle.live && !conversation.busy && !this.#playout.pending)
+      this.#tellEveryone({ type: "replyEnded", asked: false });
+    this.#wasWorking = conversation.committed && !this.#playout.pending;
     const owing = conversation.busy || this.#playout.pending;
     if (lifecycle.live && this.#ending && !owing) {
       if (typeof conversation.ending === "object") this.#close("transferred", conversation.ending);

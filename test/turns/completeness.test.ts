@@ -28,6 +28,9 @@ test.each([
 test.each([
   ["Is that right?", "Yes, that's right.", "whole"],
   ["Is that right?", "Mm-hmm.", "whole"],
+  ["Has he been here before?", "No, he hasn't.", "whole"],
+  ["Are they insured?", "They are.", "whole"],
+  ["What seems to be wrong?", "It is", undefined],
   ["Is that right?", "Yes, but", "partial"],
   ["How can I help?", "No thanks.", "whole"],
   ["How can I help?", "Hang on", "hesitating"],

@@ -201,3 +201,9 @@ test("whatever happens, no final word is lost, an end is likely at most twice, a
   };
   fc.assert(fc.property(fc.array(step, { maxLength: 25, size: "max" }), holds), { seed: 1, numRuns: 300 });
 });
+
+test("a final that comes after its sound was given up on is timed from that sound", () => {
+  const line = new Line().sound(800).wait(1_500).hear("I need to, um").wait(3_000);
+  expect(line.outputs.map(({ type }) => type)).toEqual(["noise", "turnEnded"]);
+  expect(line.waitedMs).toBe(1_700);
+});

@@ -52,6 +52,8 @@ export class Conversation {
   #tentative: Tentative | undefined;
   /** The last words that had to wait for a free floor. */
   #deferred: CallerTurn | undefined;
+  /** Whether those words drew no reply, so that what the caller said while they were read is still owed one. */
+  #passedOver = false;
   #requests = 0;
   #responses: number;
   /** Whether anything has happened that an agent might take a free floor for. */
@@ -218,8 +220,16 @@ export class Conversation {
   }
 
   *#overhear(turn: CallerTurn, wasPrivate: boolean): Work {
+    const owed = this.#passedOver ? { ...turn, deferred: true, trailing: false } : turn;
+    this.#passedOver = false;
     if (yield* hearRights(this.#context, turn)) this.#deferred = undefined;
-    else if (turn.deferred && !wasPrivate) this.#deferred = turn;
+    else if (owed.deferred && !wasPrivate) this.#deferred = owed;
+  }
+
+  *#takeDeferred(turn: CallerTurn): Work {
+    const { lastSaid } = this.#context.memory;
+    yield* takeTurn(this.#context, turn);
+    this.#passedOver = this.#context.memory.lastSaid === lastSaid && this.#jobs.length > 1;
   }
 
   /** Says one of the engine's own lines, outside any turn. */
@@ -315,7 +325,7 @@ export class Conversation {
     // Words that came before a private question would be taken for its answer.
     const turn = this.hidesAnswer ? undefined : this.#deferred;
     this.#deferred = undefined;
-    const work = turn ? takeTurn(this.#context, turn) : takeFreeFloor(this.#context);
+    const work = turn ? this.#takeDeferred(turn) : takeFreeFloor(this.#context);
     const outputs = [...requests, ...this.#start(nowMs, work)];
     this.wantsFloor = outputs.some(({ type }) => type === "say");
     return outputs;

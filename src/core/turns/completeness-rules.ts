@@ -57,8 +57,11 @@ const NEVER_LAST = wordSet(
 );
 const ANNOUNCES_NUMBER = wordSet("is it's that's number at on code sure yes yeah okay um uh");
 const THINKING = /\b(?:let me (?:see|think|check|look)|let's see|(?:hold|hang) on|i mean)$/;
+/** "She has" and "it isn't" stand for the whole of the question. */
+const ECHOED_VERB =
+  "(?:i|we|you|he|she|it|they|there) (?:am|is|are|was|were|do|does|did|have|has|can|could|will|would)(?:n?'t| not)?";
 const SHORT_ANSWER = new RegExp(
-  `^(?:(?:${YES}|${NO}|correct|right|okay|ok|sure|speaking|please|thanks|thank you|uh huh|mm hmm?|mhm|uh uh|(?:that's|that is) (?:right|correct|fine|me|all|it)|it is|i do|i am) )+$`,
+  `^(?:(?:${YES}|${NO}|correct|right|okay|ok|sure|speaking|please|thanks|thank you|uh huh|mm hmm?|mhm|uh uh|(?:that's|that is) (?:right|correct|fine|me|all|it)|${ECHOED_VERB}) )+$`,
 );
 /** These close a turn whatever was asked. */
 const STOCK_ENDING =

@@ -42,6 +42,8 @@ export class Endpointer {
   #question: AskedQuestion = { text: undefined };
   #speaking = false;
   #turn: OpenTurn | undefined;
+  /** The last turn, if it was given up on while its words were still owed. */
+  #unanswered: OpenTurn | undefined;
   #providerChance: number | undefined;
   /** The words for which an end has been called likely in this turn. */
   #likelyFor: string[] = [];
@@ -90,7 +92,10 @@ export class Endpointer {
   /** An interim replaces the last interim. A final replaces it too, and is kept. The text must be blurred. */
   transcript(nowMs: number, transcript: { readonly text: string; readonly final: boolean }): void {
     const text = /[\p{L}\p{N}]/u.test(transcript.text) ? transcript.text.trim() : "";
-    if (text) this.#turn ??= new OpenTurn(nowMs - RECOGNITION_LAG_MS);
+    // The caller has been waiting since the sound that a late final is for, not since the final came.
+    const late = transcript.final && this.#unanswered?.owesFinalAt(nowMs) ? this.#unanswered : undefined;
+    this.#unanswered = undefined;
+    if (text) this.#turn ??= late ?? new OpenTurn(nowMs - RECOGNITION_LAG_MS);
     this.#turn?.heard(nowMs, text, transcript.final, this.#speaking);
   }
 
@@ -101,7 +106,7 @@ export class Endpointer {
 
   /** Forgets the turn in progress, but not the caller's pace. */
   discard(): void {
-    this.#turn = undefined;
+    this.#turn = this.#unanswered = undefined;
     this.#providerChance = undefined;
     this.#likelyFor = [];
   }
@@ -134,7 +139,10 @@ export class Endpointer {
 
   #close(turn: OpenTurn, nowMs: number): EndpointerOutput {
     this.discard();
-    if (this.#read(turn).empty) return { type: "noise" };
+    if (this.#read(turn).empty) {
+      this.#unanswered = turn;
+      return { type: "noise" };
+    }
     const speechEndedAtMs = this.#speaking ? nowMs : turn.ending.atMs;
     this.#lastTurnEndedAtMs = speechEndedAtMs;
     return { type: "turnEnded", text: turn.text, startedAtMs: turn.startedAtMs, speechEndedAtMs };

@@ -18,16 +18,25 @@ export interface Evidence {
   readonly spec: AgentSpec | undefined;
 }
 
+/** A stream that dropped before the server took it up is no leg, so those after it are numbered as the server has them. */
+function inServersLegs(wire: readonly WireEvent[], legs: number): readonly WireEvent[] {
+  const streams = wire.filter(({ type }) => type === "opened").map(({ leg }) => leg);
+  const silent = streams.filter((leg) => !wire.some((event) => event.leg === leg && event.type === "media"));
+  const lost = silent.slice(0, Math.max(0, streams.length - legs));
+  return wire.map((event) => ({ ...event, leg: event.leg - lost.filter((leg) => leg < event.leg).length }));
+}
+
 export async function gatherEvidence(
   sql: Sql,
   callId: string,
   wire: readonly WireEvent[],
   spec: AgentSpec | undefined,
 ): Promise<Evidence> {
+  const call = await findCall(sql, callId);
   return {
-    wire,
+    wire: call ? inServersLegs(wire, call.legs) : wire,
     spec,
-    call: await findCall(sql, callId),
+    call,
     records: await readRecords(sql, callId),
     writes: await readWritten(sql, callId),
     traces: await readTraces(sql, callId),
