@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import { type Agent, type AgentSpec, specOf } from "../agent/agent.js";
 import { messageOf, ReadbackError } from "../errors.js";
 import type { EvaluatedPlugin } from "../testing/eval/run.js";
@@ -61,10 +60,8 @@ export async function loadPlugin(nameOrFile: string, settings: Settings): Promis
     throw new ReadbackError("RB_AGENT_MISSING", `"${nameOrFile}" is no agent. Name a file, or one of ${names}.`);
   }
   try {
-    // Node 20 cannot import TypeScript by itself.
-    const { createJiti } = await import("jiti");
-    const jiti = createJiti(pathToFileURL(name).href, { fsCache: false });
-    const exported = await jiti.import<Agent<unknown> | EvaluatedPlugin>(name, { default: true });
+    const { importFile } = await import("./import-file.js");
+    const exported = await importFile<Agent<unknown> | EvaluatedPlugin>(name);
     if (isPlugin(exported)) return { name, plugin: exported };
     // It throws if this is no agent either.
     specOf(exported);
