@@ -69,10 +69,6 @@ export class OpenTurn {
     return this.#lastFinalAtMs >= this.#ending.atMs ? WAIT_FOR_WORDS_MS.earlyFinal : WAIT_FOR_WORDS_MS.interim;
   }
 
-  owesFinalAt(nowMs: number): boolean {
-    return this.#unansweredAtMs.some((askedAtMs) => nowMs - askedAtMs < SLOWEST_FINAL_MS);
-  }
-
   soundStarted(): void {
     this.#endingBefore = this.text || this.#unansweredAtMs.length > 0 ? this.#ending : undefined;
     this.#freshWords = false;

@@ -21,6 +21,7 @@ export type EndpointerOutput =
 export const MAX_TURN_MS = 30_000;
 /** No silence longer than this is inside a turn. */
 const CEILING_MS = 2_000;
+const LATE_FINAL_MS = 3_000;
 
 const MAX_LIKELY_ENDS = 2;
 /** A pause that would be waited on for longer than this is more likely a hesitation than an end. */
@@ -42,8 +43,7 @@ export class Endpointer {
   #question: AskedQuestion = { text: undefined };
   #speaking = false;
   #turn: OpenTurn | undefined;
-  /** The last turn, if it was given up on while its words were still owed. */
-  #unanswered: OpenTurn | undefined;
+  #lastSound: { readonly endedAtMs: number; readonly prosody: Prosody } | undefined;
   #providerChance: number | undefined;
   /** The words for which an end has been called likely in this turn. */
   #likelyFor: string[] = [];
@@ -86,17 +86,25 @@ export class Endpointer {
   /** The recogniser must be asked to finalise at the same time: its answer is awaited. */
   speechStopped(atMs: number, prosody: Prosody): void {
     this.#speaking = false;
+    this.#lastSound = { endedAtMs: atMs, prosody };
     this.#turn?.soundStopped(atMs, prosody);
   }
 
   /** An interim replaces the last interim. A final replaces it too, and is kept. The text must be blurred. */
   transcript(nowMs: number, transcript: { readonly text: string; readonly final: boolean }): void {
     const text = /[\p{L}\p{N}]/u.test(transcript.text) ? transcript.text.trim() : "";
-    // The caller has been waiting since the sound that a late final is for, not since the final came.
-    const late = transcript.final && this.#unanswered?.owesFinalAt(nowMs) ? this.#unanswered : undefined;
-    this.#unanswered = undefined;
-    if (text) this.#turn ??= late ?? new OpenTurn(nowMs - RECOGNITION_LAG_MS);
+    if (text) this.#turn ??= this.#openedByWords(nowMs, transcript.final);
     this.#turn?.heard(nowMs, text, transcript.final, this.#speaking);
+  }
+
+  /** A lone final is a late report of the last sound, and the caller has been waiting since that. */
+  #openedByWords(nowMs: number, final: boolean): OpenTurn {
+    const sound = this.#lastSound;
+    if (!final || this.#speaking || !sound || nowMs - sound.endedAtMs > LATE_FINAL_MS)
+      return new OpenTurn(nowMs - RECOGNITION_LAG_MS);
+    const turn = new OpenTurn(sound.endedAtMs);
+    turn.soundStopped(sound.endedAtMs, sound.prosody);
+    return turn;
   }
 
   /** A provider's own chance that the caller has finished. It holds until they speak again. */
@@ -106,7 +114,7 @@ export class Endpointer {
 
   /** Forgets the turn in progress, but not the caller's pace. */
   discard(): void {
-    this.#turn = this.#unanswered = undefined;
+    this.#turn = undefined;
     this.#providerChance = undefined;
     this.#likelyFor = [];
   }
@@ -139,10 +147,7 @@ export class Endpointer {
 
   #close(turn: OpenTurn, nowMs: number): EndpointerOutput {
     this.discard();
-    if (this.#read(turn).empty) {
-      this.#unanswered = turn;
-      return { type: "noise" };
-    }
+    if (this.#read(turn).empty) return { type: "noise" };
     const speechEndedAtMs = this.#speaking ? nowMs : turn.ending.atMs;
     this.#lastTurnEndedAtMs = speechEndedAtMs;
     return { type: "turnEnded", text: turn.text, startedAtMs: turn.startedAtMs, speechEndedAtMs };
