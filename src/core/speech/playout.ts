@@ -131,9 +131,9 @@ export class Playout {
     );
   }
 
-  /** A voice that has run out is silent, even if its mark is late or lost. */
+  /** A voice that has run out is silent, even if its mark is late or lost, or more is to come. */
   silentAt(atMs: number): boolean {
-    return !this.sounding || this.endsAtMs <= atMs || this.#tracks.some((track) => dryAtMs(track) <= atMs);
+    return !this.sounding || this.#queueEndsAtMs <= atMs;
   }
 
   get holding(): boolean {
