@@ -193,6 +193,15 @@ describe("with a model", () => {
     expect(said).toMatch(/\$(49|189)/);
   });
 
+  test("a true sentence is said as soon as it is written, and the passage follows a refused one", async () => {
+    const reply = "An oil change is $49. Tires are $189.";
+    const model = ({ purpose }) => (purpose === "reply" ? reply : undefined);
+    const { transcript } = await testCall(desk({ knowledge: list }), (call) => call.say("How much is an oil change?"), {
+      model,
+    });
+    expect(transcript.at(-1)).toMatch(/^Ray: An oil change is \$49\. Oil change: \$49\./);
+  });
+
   test("one day's hours are not given for another", async () => {
     const hours = () => [{ text: "We open at 8 am on weekdays, and at 10 am on Saturdays." }];
     expect((await worded(hours, "When do you open on Saturday?", "On Saturday we open at 8 am.")).blocked).toHaveLength(

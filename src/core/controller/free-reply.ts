@@ -4,7 +4,7 @@ import { openingClause, openingPhrase } from "../../language/opening.js";
 import { SentenceSplitter } from "../../language/sentences.js";
 import type { Context } from "./context.js";
 import { findFigures } from "./figures.js";
-import type { Objection } from "./guard.js";
+import type { Objection, Sources } from "./guard.js";
 import { promptFor } from "./reply-prompt.js";
 import type { Work } from "./requests.js";
 
@@ -24,7 +24,7 @@ const MANNER =
 export function* freeReply(context: Context, cue?: string, prompt = context.prompt): Work<boolean> {
   if (!prompt || !context.setting.hasModel) return false;
   const before = context.memory.lastSaid;
-  const first = yield* stream(context, prompt, cue);
+  const first = yield* attempt(context, prompt, cue);
   const spoke = context.memory.lastSaid !== before;
   // Nobody is waiting for an uninvited remark, so it can go unsaid.
   if (!first || (cue !== undefined && !spoke)) return spoke;
@@ -35,7 +35,7 @@ export function* freeReply(context: Context, cue?: string, prompt = context.prom
     `Your reply was stopped before the caller heard all of it: ${first.reason}. ` +
     (spoke ? `They heard only ${JSON.stringify(said.join(" "))}. ` : "") +
     "Answer them without that. Say plainly what you do not know or cannot do, and what they can do next.";
-  const second = yield* stream(context, prompt, again, said);
+  const second = yield* attempt(context, prompt, again, said);
   if (second || context.memory.lastSaid === kept) {
     context.apologise(second ?? first);
     if (context.held) context.askAgain();
@@ -43,13 +43,35 @@ export function* freeReply(context: Context, cue?: string, prompt = context.prom
   return true;
 }
 
-/** Says a reply's opening words, then a sentence at a time, less any that is `said` already. A refusal ends it. */
-function* stream(
+/** If the model fails, what has not begun to play is withdrawn, as though there had been no reply. */
+function* attempt(
   context: Context,
   prompt: string,
   cue?: string,
   said?: readonly string[],
 ): Work<Objection | undefined> {
+  const { lastSaid } = context.memory;
+  const outcome = yield* streamReply(context, { prompt, cue, said });
+  if (outcome !== "failed") return outcome;
+  context.outputs.push({ type: "retract" });
+  context.remember({ lastSaid });
+  return undefined;
+}
+
+interface Reply {
+  readonly prompt: string;
+  readonly cue: string | undefined;
+  /** What the guard holds it to, if not the prompt. */
+  readonly sources?: Sources;
+  /** An earlier try's sentences, which are not said again. */
+  readonly said?: readonly string[] | undefined;
+}
+
+/** Says a model's opening words, then a sentence at a time. A refusal ends it. */
+export function* streamReply(
+  context: Context,
+  { prompt, cue, sources = { prompt }, said }: Reply,
+): Work<Objection | "failed" | undefined> {
   const markup = new MarkupFilter(context.persona.name);
   const splitter = new SentenceSplitter();
   const before = context.memory.lastSaid;
@@ -58,9 +80,7 @@ function* stream(
   for (let answer = yield { kind: "reply", model: replyRequest(context, prompt, cue) }; ; answer = yield "more") {
     if (answer.status !== "more" && answer.status !== "ok") {
       context.record({ kind: "fault", where: "reply", reason: answer.reason });
-      context.outputs.push({ type: "retract" });
-      context.remember({ lastSaid: before });
-      return undefined;
+      return "failed";
     }
     const text = answer.status === "more" ? markup.push(answer.text) : markup.end();
     written = (written + text).trimStart();
@@ -69,7 +89,7 @@ function* stream(
       : [...splitter.push(text), ...splitter.end()]) {
       if (cue !== undefined && sentence.replace(/\W/g, "").toUpperCase() === PASS) return undefined;
       if (said?.join(" ").includes(sentence)) continue;
-      const objection = context.sayFromModel(sentence, { prompt }, {}, saidChars);
+      const objection = context.sayFromModel(sentence, sources, {}, saidChars);
       if (objection) return objection;
       saidChars = 0;
     }
@@ -77,8 +97,8 @@ function* stream(
     if (said || context.memory.lastSaid !== before) continue;
     const opening = openingOf(context, `${written} ${markup.nextWord}`);
     // An opening that is doubtful alone waits for its sentence, which may yet make it a condition or a question.
-    if (!opening || context.objection(opening, { prompt })) continue;
-    context.sayFromModel(opening, { prompt }, { unfinished: true });
+    if (!opening || context.objection(opening, sources)) continue;
+    context.sayFromModel(opening, sources, { unfinished: true });
     saidChars = opening.length;
   }
 }
@@ -106,7 +126,7 @@ function findingsFor(context: Context): string | undefined {
     : undefined;
 }
 
-export function replyRequest(context: Context, prompt: string, cue: string | undefined): ModelRequest {
+function replyRequest(context: Context, prompt: string, cue: string | undefined): ModelRequest {
   const { facts } = context;
   const secrets = context.spec.options.secrets?.(context.memory.state) ?? {};
   const names = Object.keys(facts).filter((name) => facts[name] !== undefined && !(name in secrets));
