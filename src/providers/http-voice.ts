@@ -1,20 +1,20 @@
 import { AudioDecoder } from "./audio-decoder.js";
 import type { Endpoint } from "./connections.js";
 import { explain, fault } from "./faults.js";
-import type { SpeechChunk, SpeechRequest, Voice } from "./voice.js";
+import { SPOKEN_MS_PER_CHAR, type SpeechChunk, type SpeechRequest, type Synthesis, type Voice } from "./voice.js";
 
 export type AudioBody = AsyncIterable<Uint8Array>;
 
-/** A voice that makes one request for each clause, and so has nothing to open or close for a call. */
+/** A voice that makes one request for each clause. `dueMs` is about when the call will play it, after those before it. */
 export function httpVoice(
   { name, rawRateHz, url, connections }: Endpoint & { readonly name: string; readonly rawRateHz: number },
-  request: (speech: SpeechRequest, signal: AbortSignal) => AudioBody | Promise<AudioBody>,
+  request: (speech: SpeechRequest, signal: AbortSignal, dueMs: number) => AudioBody | Promise<AudioBody>,
 ): Voice {
-  async function* speak(speech: SpeechRequest, signal: AbortSignal): AsyncIterable<SpeechChunk> {
+  async function* speak(speech: SpeechRequest, signal: AbortSignal, dueMs: number): AsyncIterable<SpeechChunk> {
     const decoder = new AudioDecoder(rawRateHz);
     let spoke = false;
     try {
-      for await (const bytes of await request(speech, signal)) {
+      for await (const bytes of await request(speech, signal, dueMs)) {
         if (signal.aborted) return;
         const audio = decoder.push(bytes);
         if (!audio) continue;
@@ -26,7 +26,22 @@ export function httpVoice(
     }
     if (!spoke && !signal.aborted) throw fault(name, "gave no audio");
   }
-  return { name, warm: () => connections.warm(url), open: () => ({ speak, close() {} }) };
+  function open(): Synthesis {
+    let [requests, nextDueMs] = [0, 0];
+    return {
+      async *speak(speech, signal) {
+        const dueMs = requests++ === 0 ? performance.now() : nextDueMs;
+        nextDueMs = dueMs + speech.text.length * SPOKEN_MS_PER_CHAR;
+        try {
+          yield* speak(speech, signal, dueMs);
+        } finally {
+          requests--;
+        }
+      },
+      close() {},
+    };
+  }
+  return { name, warm: () => connections.warm(url), open };
 }
 
 /** Undefined at normal speed, so that the vendor's default applies. */

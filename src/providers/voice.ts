@@ -1,6 +1,9 @@
 import type { Pcm } from "../audio/pcm.js";
 import type { Work } from "./work.js";
 
+/** About the pace of speech. */
+export const SPOKEN_MS_PER_CHAR = 60;
+
 /** A text-to-speech provider. One serves every call. */
 export interface Voice {
   readonly name: string;

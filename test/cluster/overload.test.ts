@@ -28,7 +28,7 @@ function nodeOn({ loopMs, speech }: Machine) {
     busy.loopMs += Math.min(TICK_MS, (calls.length * loopMs * TICK_MS) / 1000);
   });
   const ring = async (): Promise<void> => {
-    await strain.turnToAnswer();
+    await strain.turnToAnswer(LIMITS.maxBusyPercent);
     const isTaken = calls.length < strain.mostCalls(LIMITS.maxBusyPercent);
     busy.loopMs += loopMs * (isTaken ? 2 : 0.25);
     if (!isTaken) return;
@@ -113,7 +113,17 @@ test("however slow the machine, it takes a few calls, and forgets the cost of th
 test("a burst is answered a few calls at a time, and nobody rings for longer than the carrier waits", async () => {
   const { clock, strain } = nodeOn({ loopMs: 8 });
   const answeredMs: number[] = [];
-  for (let call = 0; call < 1_000; call++) void strain.turnToAnswer().then(() => answeredMs.push(clock.nowMs()));
+  for (let call = 0; call < 1_000; call++)
+    void strain.turnToAnswer(LIMITS.maxBusyPercent).then(() => answeredMs.push(clock.nowMs()));
   await clock.advance(10_000);
   expect([answeredMs[9], answeredMs[60], answeredMs.at(-1), answeredMs.length]).toEqual([0, 1_500, 8_000, 1_000]);
+});
+
+test("where the voice has few places, a burst is spread over a turn, so that its callers do not all speak at once", async () => {
+  const node = nodeOn({ loopMs: 4, speech: { turnMs: 35, expectedTurnMs: 35 } });
+  const answeredMs: number[] = [];
+  for (let call = 0; call < 70; call++)
+    void node.strain.turnToAnswer(LIMITS.maxBusyPercent).then(() => answeredMs.push(node.clock.nowMs()));
+  await node.clock.advance(10_000);
+  expect([answeredMs[9], answeredMs[69]]).toEqual([0, 5_900]);
 });

@@ -150,6 +150,19 @@ test("Aura is asked for 15 sentences at a time, and one given up in the queue is
   expect([isTone(await queued, 8000), fake.visits.length]).toEqual([true, 16]);
 });
 
+test("when Aura's places are full, one call's first sentence goes ahead of another's later ones", async () => {
+  const { adapters, fake } = await rig(new FakeDeepgram(), { DEEPGRAM_TTS_CONCURRENCY: "1" });
+  const voice = await adapters.voice("deepgram");
+  const [talkative, waiting] = [voice.open(), voice.open()];
+  const say = (synthesis, text: string) => collect(synthesis.speak({ text }, unaborted()));
+  await Promise.all([say(talkative, "It is a long story."), say(talkative, "It goes on."), say(waiting, "Hello.")]);
+  expect(fake.visits.map(({ body }) => JSON.parse(String(body)).text)).toEqual([
+    "It is a long story.",
+    "Hello.",
+    "It goes on.",
+  ]);
+});
+
 test("Aura's requests count towards admission, and for less on a larger plan", async () => {
   const voiceOf = async (places: string) =>
     (await rig(new FakeDeepgram(), { DEEPGRAM_TTS_CONCURRENCY: places })).adapters.voice("deepgram");

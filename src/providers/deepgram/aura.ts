@@ -28,13 +28,12 @@ function voiceNamed(wanted: string): string | undefined {
  * cannot take overlapping sentences.
  */
 export function auraVoice(options: Endpoint & { readonly model: string; readonly concurrency: number }): Voice {
-  /** Every request in order of arrival, each with what starts it. The first `concurrency` of them are running. */
-  const line = new Set<() => void>();
-
+  /** The first `concurrency` are running. The rest are in the order that their audio is needed. */
+  const line: { readonly dueMs: number; start(): void }[] = [];
   let requestMs = 0;
 
   function startNext(): void {
-    for (const start of [...line].slice(0, options.concurrency)) start();
+    for (const { start } of line.slice(0, options.concurrency)) start();
   }
 
   function request({ text, voice = "", speed }: SpeechRequest, signal: AbortSignal): Promise<AudioBody> {
@@ -51,22 +50,24 @@ export function auraVoice(options: Endpoint & { readonly model: string; readonly
     return options.connections.request(`${options.url}/v1/speak?${query}`, { headers, json: { text }, signal });
   }
 
-  const voice = httpVoice({ ...options, name: NAME, rawRateHz: PHONE_RATE_HZ }, async function* (speech, signal) {
+  async function* inTurn(speech: SpeechRequest, signal: AbortSignal, dueMs: number): AudioBody {
     signal.throwIfAborted();
     let start = (): void => {};
     const turn = new Promise<void>((resolve) => {
       start = resolve;
     });
+    const place = { dueMs, start };
     let startedAtMs: number | undefined;
     // An aborted reader may never come back for more, so its place is given up from here.
     const leave = (): void => {
       start();
-      if (!line.delete(start)) return;
+      if (!line.includes(place)) return;
+      line.splice(line.indexOf(place), 1);
       if (startedAtMs !== undefined) requestMs += performance.now() - startedAtMs;
       startNext();
     };
     signal.addEventListener("abort", leave);
-    line.add(start);
+    line.splice(line.findLastIndex((other, at) => at < options.concurrency || other.dueMs <= dueMs) + 1, 0, place);
     startNext();
     try {
       await turn;
@@ -76,7 +77,9 @@ export function auraVoice(options: Endpoint & { readonly model: string; readonly
       signal.removeEventListener("abort", leave);
       leave();
     }
-  });
+  }
+
+  const voice = httpVoice({ ...options, name: NAME, rawRateHz: PHONE_RATE_HZ }, inTurn);
   const share = WEIGHT / options.concurrency;
   return { ...voice, work: () => ({ busyMs: requestMs * share, expectedMs: EXPECTED_REQUEST_MS * share }) };
 }

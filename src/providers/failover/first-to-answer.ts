@@ -20,8 +20,6 @@ export interface Attempts<Provider, Item> {
   extraMs?(provider: Provider): number;
 }
 
-/** About the pace of speech. */
-export const SPOKEN_MS_PER_CHAR = 60;
 /** Playing needs the shorter in hand anyway, so only a voice that is in doubt delays a reply. */
 export const AUDIO_HEAD_START = { headStartMs: 240, steadyHeadStartMs: 120 };
 /** An answer that nobody can take over is given up only when it is this far behind speech that is this much slower. */

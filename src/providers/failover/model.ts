@@ -1,5 +1,6 @@
 import { type LanguageModel, streamFrom } from "../language-model.js";
-import { firstToAnswer, SPOKEN_MS_PER_CHAR } from "./first-to-answer.js";
+import { SPOKEN_MS_PER_CHAR } from "../voice.js";
+import { firstToAnswer } from "./first-to-answer.js";
 import { type FailoverOptions, ProviderPool } from "./provider-pool.js";
 
 /** Less than the shortest piece of a sentence that is spoken by itself. */

@@ -1,6 +1,7 @@
 import { durationMs } from "../../audio/pcm.js";
 import type { SpeechChunk, Synthesis, Voice } from "../voice.js";
-import { AUDIO_HEAD_START, firstToAnswer, SPOKEN_MS_PER_CHAR } from "./first-to-answer.js";
+import { SPOKEN_MS_PER_CHAR } from "../voice.js";
+import { AUDIO_HEAD_START, firstToAnswer } from "./first-to-answer.js";
 import { type FailoverOptions, ProviderPool } from "./provider-pool.js";
 
 /** A voice that gives whole clauses must make them at least this much faster than they are spoken. */

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Pcm } from "../../audio/pcm.js";
 import { ReadbackError } from "../../errors.js";
 import { packagePath } from "../../package-path.js";
-import type { SpeechChunk, SpeechRequest, Synthesis, Voice } from "../voice.js";
+import { SPOKEN_MS_PER_CHAR, type SpeechChunk, type SpeechRequest, type Synthesis, type Voice } from "../voice.js";
 import { hubFile, type ModelStore } from "./model-files.js";
 import { ModelProcess } from "./model-process.js";
 import { voicesNamed } from "./pinned-models.js";
@@ -41,7 +41,6 @@ export function splitPhrases(text: string): string[] {
 
 const MAX_TEXT_CHARS = 5_000;
 const SPEED = { least: 0.5, most: 2 };
-const SPOKEN_MS_PER_CHAR = 60;
 
 export interface PhraseRequest {
   readonly text: string;

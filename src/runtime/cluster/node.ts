@@ -92,7 +92,7 @@ export class Node {
   }
 
   async turnToAnswer(): Promise<void> {
-    await this.#strain?.turnToAnswer();
+    await this.#strain?.turnToAnswer(this.#options.maxBusyPercent);
   }
 
   get open(): boolean {

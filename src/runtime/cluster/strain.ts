@@ -15,7 +15,9 @@ const SET_UP_CALL_SECONDS = 1.5;
 /** A call that is still hearing the greeting looks cheap, so only calls this old show that there is room for more. */
 const PROVEN = { afterMs: 8_000, growth: 1.5 };
 /** Twilio waits 15 s for an answer. */
-const ANSWERS = { everyMs: 30, burst: 10, longestWaitMs: 8_000 };
+const ANSWERS = { leastEveryMs: 30, mostEveryMs: 100, burst: 10, longestWaitMs: 8_000 };
+/** From the start of one of a caller's turns to the next. */
+const TURN_MS = 7_000;
 
 export interface Load {
   /** The conversations that count towards the limit. */
@@ -83,11 +85,10 @@ export class Strain {
         lastMs = clock.nowMs();
       });
     };
-    let calls = 0;
     this.#samplers = [
       sampler(SAMPLE_EVERY_MS.cost, (sinceMs) => {
-        const joined = Math.max(0, liveCalls() - calls);
-        calls = liveCalls();
+        const calls = liveCalls();
+        const joined = Math.max(0, calls - (this.#recentCalls.at(-1) ?? 0));
         this.#recentCalls.shift();
         this.#recentCalls.push(calls);
         this.#loop.sample((calls * sinceMs) / 1000 + joined * SET_UP_CALL_SECONDS);
@@ -104,11 +105,11 @@ export class Strain {
   mostCalls(busyPercent: number): number {
     if (busyPercent >= 100) return Infinity;
     const proven = Math.max((busyPercent * 10) / EXPECTED_LOOP_MS, PROVEN.growth * Math.min(...this.#recentCalls));
-    return Math.min(
-      Math.floor(proven),
-      this.#loop.callsAt(busyPercent),
-      this.#speech?.callsAt(busyPercent * SPEECH_SHARE) ?? Infinity,
-    );
+    return Math.min(Math.floor(proven), this.#loop.callsAt(busyPercent), this.#speechCalls(busyPercent));
+  }
+
+  #speechCalls(busyPercent: number): number {
+    return this.#speech?.callsAt(busyPercent * SPEECH_SHARE) ?? Infinity;
   }
 
   /** How late the loop runs a timer. It is a median, so one long pause does not count. */
@@ -116,9 +117,13 @@ export class Strain {
     return this.#lagsMs.toSorted((a, b) => a - b)[LAG_SAMPLES >> 1] ?? 0;
   }
 
-  /** Lets a burst of new calls ring a little longer, so that answering them does not break up the live ones. */
-  async turnToAnswer(): Promise<void> {
-    const { everyMs, burst, longestWaitMs } = ANSWERS;
+  /**
+   * Lets a burst of new calls ring a little longer, so that answering them does not break up the live ones. Those who are
+   * answered together also speak together, so where speech is scarce they are spread over a whole turn.
+   */
+  async turnToAnswer(busyPercent: number): Promise<void> {
+    const { leastEveryMs, mostEveryMs, burst, longestWaitMs } = ANSWERS;
+    const everyMs = Math.max(leastEveryMs, Math.min(mostEveryMs, TURN_MS / this.#speechCalls(busyPercent)));
     const nowMs = this.#clock.nowMs();
     const atMs = Math.min(nowMs + longestWaitMs, Math.max(nowMs - burst * everyMs, this.#nextAnswerMs));
     this.#nextAnswerMs = atMs + everyMs;
