@@ -52,6 +52,31 @@ export function every(clock: Clock, intervalMs: number, callback: () => void): (
   return () => cancel();
 }
 
+interface Group {
+  readonly callbacks: Set<() => void>;
+  cancel(): void;
+}
+
+const groups = new WeakMap<Clock, Map<number, Group>>();
+
+/** Like `after`, but all who name the same moment are called back together, with nothing run between them. */
+export function together(clock: Clock, atMs: number, callback: () => void): () => void {
+  const due = groups.get(clock) ?? new Map<number, Group>();
+  const fire = (): void => {
+    due.delete(atMs);
+    for (const one of group.callbacks) one();
+  };
+  const group: Group = due.get(atMs) ?? { callbacks: new Set(), cancel: clock.after(atMs - clock.nowMs(), fire) };
+  groups.set(clock, due.set(atMs, group));
+  group.callbacks.add(callback);
+  return () => {
+    group.callbacks.delete(callback);
+    if (group.callbacks.size > 0 || due.get(atMs) !== group) return;
+    due.delete(atMs);
+    group.cancel();
+  };
+}
+
 /**
  * Runs work with a controller of its own, which `parent` also aborts. Not AbortSignal.any: while such a signal has a
  * listener and is not aborted, Node keeps it for ever, with all that the listener holds.

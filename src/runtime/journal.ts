@@ -6,7 +6,7 @@ import { type Answer, reasonOf, type StepContext } from "../core/controller/requ
 import type { CallRecord } from "../core/protocol.js";
 import type { TraceEntry } from "../core/trace.js";
 import { messageOf } from "../errors.js";
-import { sleep } from "../providers/clock.js";
+import { sleep, together } from "../providers/clock.js";
 import { type Batch, storeBatch } from "../store/call-batch.js";
 import { closeLeg, type LegEnding } from "../store/calls.js";
 import { WatchedSql } from "../store/outage.js";
@@ -127,7 +127,8 @@ export class Journal {
   /** Every call's flush falls at the same moment, so that their batches share a statement. */
   #flushSoon(): void {
     const { clock, flushMs } = this.#options;
-    this.#cancelFlush ??= clock.after(flushMs - (clock.nowMs() % flushMs || 0), () => void this.flush());
+    const nowMs = clock.nowMs();
+    this.#cancelFlush ??= together(clock, nowMs + flushMs - (nowMs % flushMs || 0), () => void this.flush());
   }
 
   trace(entry: TraceEntry): void {

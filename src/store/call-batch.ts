@@ -107,9 +107,9 @@ export function storeBatch(sql: Sql, batch: Batch): Promise<{ superseded: boolea
     queue.push({ batch, resolve, reject });
     if (queues.has(sql)) return;
     queues.set(sql, queue);
-    void (async () => {
+    void Promise.resolve().then(async () => {
       while (queue.length > 0) await waitAtMost(systemClock, MAX_WAIT_MS, storeGroup(sql, queue.splice(0, MAX_GROUP)));
       queues.delete(sql);
-    })();
+    });
   });
 }
