@@ -21,7 +21,7 @@ export function tokensOf(text: string): Token[] {
       .replace(/'s$|[\p{M}.]/gu, "")
       .replace("&", "and");
     const word = String(CARDINALS.get(said) ?? said);
-    return { ...spanOf(match), word, stem: stemmer(word) };
+    return { word, stem: stemmer(word), ...spanOf(match) };
   });
 }
 

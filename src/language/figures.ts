@@ -25,9 +25,9 @@ function kindAlone(word: string): FigureKind | undefined {
 /** The words of plain text, with those marked that could be part of a number or a date. */
 export function markFigures(text: string): Word[] {
   const words = matchesOf(WORD, text).map((match) => ({
-    ...spanOf(match),
     text: match[0],
     kind: kindAlone(match[0]),
+    ...spanOf(match),
   }));
   const isNumber = (index: number): boolean => (words[index]?.kind ?? "month") !== "month";
   const markZero = (index: number, neighbour: number): void => {

@@ -44,6 +44,7 @@ export function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
   return [...matches];
 }
 
+/** Spread it last where speed matters: Node 20 is thirty times slower to add keys after a spread that comes first. */
 export function spanOf(match: RegExpExecArray): Span {
   return { start: match.index, end: match.index + match[0].length };
 }

@@ -120,9 +120,9 @@ export class Context {
   situation({ extracted = {}, ...words }: Words): Situation<unknown> {
     const { state, notices } = this.memory;
     return {
-      ...words,
       state,
       notices,
+      ...words,
       call: this.setting.call,
       nowMs: this.nowMs,
       today: this.today,

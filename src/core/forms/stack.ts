@@ -20,8 +20,8 @@ export function formOf({ spec }: Context, { form }: { readonly form: string }): 
 export function ownForms({ memory, spec }: Context, person: string | undefined): OwnForms {
   const { stack = [], made, ...own } = memory.forms?.find((forms) => forms.person === person) ?? {};
   return {
-    ...own,
     person,
+    ...own,
     stack: stack.filter(({ form }) => spec.forms.has(form)),
     made: made && spec.forms.has(made.form) ? made : undefined,
   };

@@ -82,7 +82,7 @@ export class Callers {
     if (input.type === "speechStopped") this.#pickup?.soundStopped(nowMs - input.agoMs);
     // Only the one whose turn is being answered can take it back by going on.
     const phase = agent.phase === "preparing" && person !== this.#lastTalker ? "speaking" : agent.phase;
-    const outputs = this.#turnsOf(person).handle(nowMs, input, { ...agent, phase, greeting: this.#greeting });
+    const outputs = this.#turnsOf(person).handle(nowMs, input, { greeting: this.#greeting, ...agent, phase });
     return outputs.flatMap((output) => this.#inCompany(nowMs, person, output, agent.asking) ?? []);
   }
 

@@ -20,6 +20,11 @@ export interface Block {
   readonly tone: number;
 }
 
+interface Stretch {
+  readonly loudnesses: Float64Array;
+  readonly tones: Float64Array;
+}
+
 export const NOTHING: Block = { loudness: 0, tone: 0 };
 
 /** Loudness is never below 1, so that a pause can be told from no audio at all. */
@@ -61,11 +66,13 @@ export class Envelope {
   }
 
   /** The `count` blocks before `end`. */
-  before(end: number, count: number): Block[] {
-    const blocks: Block[] = [];
-    for (let index = end - count; index < end; index++)
-      blocks.push({ loudness: this.loudnessAt(index), tone: this.#read(this.#tones, index) });
-    return blocks;
+  before(end: number, count: number): Stretch {
+    const stretch = { loudnesses: new Float64Array(count), tones: new Float64Array(count) };
+    for (let at = 0; at < count; at++) {
+      stretch.loudnesses[at] = this.loudnessAt(end - count + at);
+      stretch.tones[at] = this.#read(this.#tones, end - count + at);
+    }
+    return stretch;
   }
 
   #read(values: Float64Array, index: number): number {
@@ -88,35 +95,34 @@ export interface EchoPath {
 export function findEchoPath(sent: Envelope, heard: Envelope, count: number): EchoPath | undefined {
   const outgoing = sent.before(heard.end, count + MAX_DELAY_BLOCKS);
   const incoming = heard.before(heard.end, count);
-  const [sentLoudness, heardLoudness] = [loudnessOf(outgoing), loudnessOf(incoming)];
   let best = { delayBlocks: 0, gain: Infinity, evidence: LEAST_EVIDENCE };
   for (let delayBlocks = 0; delayBlocks <= MAX_DELAY_BLOCKS; delayBlocks++) {
-    const { value, slope, weight } = correlate(sentLoudness, MAX_DELAY_BLOCKS - delayBlocks, heardLoudness);
+    const { value, slope, weight } = correlate(
+      outgoing.loudnesses,
+      MAX_DELAY_BLOCKS - delayBlocks,
+      incoming.loudnesses,
+    );
     const evidence = Math.atanh(value) * Math.sqrt(weight);
     if (weight >= LEAST_COMPARED_BLOCKS && evidence > best.evidence) best = { delayBlocks, gain: slope, evidence };
   }
-  const source = outgoing.slice(MAX_DELAY_BLOCKS - best.delayBlocks);
-  return best.gain <= MAX_GAIN && soundsAlike(source, incoming, best.gain) ? best : undefined;
+  const from = MAX_DELAY_BLOCKS - best.delayBlocks;
+  return best.gain <= MAX_GAIN && soundsAlike(outgoing, from, incoming, best.gain) ? best : undefined;
 }
 
-function loudnessOf(blocks: readonly Block[]): number[] {
-  return blocks.map(({ loudness }) => loudness);
-}
-
-/** An echo has its source's tone, and is there whenever its source is. */
-function soundsAlike(outgoing: readonly Block[], incoming: readonly Block[], gain: number): boolean {
-  const weights = outgoing.map(({ loudness }) => loudness ** 2);
-  const tonesOf = (blocks: readonly Block[]): number[] => blocks.map(({ tone }) => tone);
-  const tone = correlate(tonesOf(outgoing), 0, tonesOf(incoming), weights);
-  const missing = incoming.reduce((sum, { loudness }, i) => {
-    const dueLoudness = (outgoing[i]?.loudness ?? 0) * gain;
-    return loudness < dueLoudness * MISSING_SHARE ? sum + (weights[i] ?? 0) : sum;
-  }, 0);
+/** An echo has its source's tone, and is there whenever its source is. `outgoing` is read at `from`. */
+function soundsAlike(outgoing: Stretch, from: number, incoming: Stretch, gain: number): boolean {
+  const source = outgoing.loudnesses.subarray(from);
+  const weights = source.map((loudness) => loudness ** 2);
+  const tone = correlate(outgoing.tones, from, incoming.tones, weights);
+  const missing = incoming.loudnesses.reduce(
+    (sum, loudness, i) => (loudness < (source[i] ?? 0) * gain * MISSING_SHARE ? sum + (weights[i] ?? 0) : sum),
+    0,
+  );
   return tone.value >= LEAST_TONE_CORRELATION && missing <= tone.weight * MAX_MISSING_SHARE;
 }
 
 /** Pearson's correlation, kept short of 1, and the slope of the best line through the origin. `xs` is read at `from`. */
-function correlate(xs: readonly number[], from: number, ys: readonly number[], weights?: readonly number[]) {
+function correlate(xs: Float64Array, from: number, ys: Float64Array, weights?: Float64Array) {
   let weight = 0;
   let sumX = 0;
   let sumY = 0;
