@@ -1,3 +1,5 @@
+import type { FastifyServerOptions } from "fastify";
+import { serializerCompiler, validatorCompiler } from "fastify-type-provider-zod";
 import type { WebSocketServer } from "ws";
 import { MAX_UNSENT_BYTES } from "../channels/carrier.js";
 
@@ -15,3 +17,15 @@ export function limitPongs(server: WebSocketServer): void {
     socket.on("ping", () => socket.bufferedAmount > MAX_UNSENT_BYTES && socket.terminate());
   });
 }
+
+type Compilers = NonNullable<NonNullable<FastifyServerOptions["schemaController"]>["compilersFactory"]>;
+
+/** Schemas are Zod's. Unless it is told so at the start, Fastify loads Ajv too, which costs time and memory. */
+export const ZOD_SCHEMAS = {
+  schemaController: {
+    compilersFactory: {
+      buildValidator: () => validatorCompiler,
+      buildSerializer: () => serializerCompiler,
+    } as unknown as Compilers,
+  },
+};

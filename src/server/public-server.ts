@@ -1,6 +1,6 @@
 import Fastify, { type HTTPMethods } from "fastify";
 import { messageOf, ReadbackError } from "../errors.js";
-import { SLOW_REQUESTS } from "./limits.js";
+import { SLOW_REQUESTS, ZOD_SCHEMAS } from "./limits.js";
 import type { PublicRoutes } from "./public-routes.js";
 
 export interface PublicServer {
@@ -14,6 +14,7 @@ export async function listen(routes: PublicRoutes, where: { host: string; port: 
   const path = routes.publicUrl ? new URL(routes.publicUrl).pathname.replace(/\/$/, "") : "";
   const app = Fastify({
     ...SLOW_REQUESTS,
+    ...ZOD_SCHEMAS,
     forceCloseConnections: true,
     // Some proxies take the public URL's path off a request, and some leave it on.
     rewriteUrl({ method, url = "/" }) {

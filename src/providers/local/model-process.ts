@@ -8,6 +8,7 @@ const STUCK_MS = 60_000;
 const MAX_WAITING = 256;
 /** A call asks about as much of a model as its warm-up did, this often. */
 const WARM_UP_EVERY_SECONDS = 4;
+const COLLECT_AFTER_IDLE_MS = 100;
 
 type Reply<Result> = { readonly result: Result; readonly cpuMs: number } | { readonly error: string };
 
@@ -111,7 +112,7 @@ export class ModelProcess<Request, Result> {
     const child = fork(this.#script, this.#args, {
       serialization: "advanced",
       // Tensors are freed only by a collection, which a small young generation brings sooner.
-      execArgv: ["--max-semi-space-size=1"],
+      execArgv: ["--max-semi-space-size=1", "--expose-gc"],
       // The runtime would otherwise report usage to its maker. The child has no use for the server's keys.
       env: { ORT_DISABLE_TELEMETRY: "1" },
       stdio: ["ignore", "ignore", "inherit", "ipc"],
@@ -157,7 +158,9 @@ export function serveModel<Request, Result>(
   const loading = load(process.argv.slice(2));
   // A failure to load is reported in answer to each request.
   loading.catch(() => {});
+  let collecting: NodeJS.Timeout | undefined;
   process.on("message", async ({ request }: { request: Request }) => {
+    clearTimeout(collecting);
     const reply: Reply<Result> = await loading
       .then(async (answer) => {
         const before = process.cpuUsage();
@@ -167,6 +170,7 @@ export function serveModel<Request, Result>(
       })
       .catch((error) => ({ error: `failed: ${messageOf(error).trim()}` }));
     process.send?.(reply, undefined, undefined, () => {});
+    collecting = setTimeout(() => globalThis.gc?.(), COLLECT_AFTER_IDLE_MS).unref();
   });
   // Ctrl-C and service managers signal the whole group, but the parent still has calls to drain.
   // This process ends when its channel to the parent closes.

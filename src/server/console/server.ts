@@ -19,7 +19,7 @@ import { packagePath } from "../../package-path.js";
 import type { Log } from "../../providers/log.js";
 import { listCampaigns, pauseCampaign } from "../dialling/campaigns.js";
 import type { Scheduler } from "../dialling/scheduler.js";
-import { limitPongs, SLOW_REQUESTS } from "../limits.js";
+import { limitPongs, SLOW_REQUESTS, ZOD_SCHEMAS } from "../limits.js";
 import { hopsOf, Relays } from "../relay.js";
 import { hasToken, isOwnHost, isOwnOrigin, SECURITY_HEADERS, SOCKET_PROTOCOL } from "./access.js";
 import { callRoutes } from "./calls.js";
@@ -132,6 +132,7 @@ export class ConsoleServer {
     this.#app = Fastify({
       bodyLimit: MAX_BODY_BYTES,
       ...SLOW_REQUESTS,
+      ...ZOD_SCHEMAS,
       forceCloseConnections: true,
       routerOptions: { maxParamLength: 2_000 },
       frameworkErrors: (error, request, reply) => void this.#fail(error, request, reply.headers(SECURITY_HEADERS)),
