@@ -119,7 +119,7 @@ export function readRepair(text: string, wholly = false): Repair | undefined {
 
 const OPENING = `(?:(?:${FILLER}|oh|well|okay|ok|so|and|also|but|sorry|wait|actually|first|please|yes|yeah|no|hi|hey|hang on|hold on|by the way|btw|before that|quick question),? ){0,4}`;
 const SUBJECT = "(?:i|you|u|we|they|it|that|this|there|the|he|she|my|your|their|any\\w*|dr|doctor|mrs?|ms)\\b";
-const ASKS = `(?:what|where|when|which|who|why|how)(?:'?s)?\\b|(?!(?:do|have) (?:it|that|this|the|my)\\b)(?:is|are|was|does|do|did|will|would|can|could|should|may|have|has) ${SUBJECT}`;
+const ASKS = `(?:what|where|when|which|who|why|how)(?:'?s)?\\b|(?!(?:do|have) (?:it|that|this|the|my)\\b)(?:am(?= i\\b)|is|are|was|were|does|do|did|will|would|can|could|shall|should|may|have|has) ${SUBJECT}`;
 const QUESTION = grammar(
   `(?:(?<=^|[.!?;,]|\\b(?:and|but|also) )\\s{0,3}${OPENING}(?:${ASKS}|(?:tell me|i(?:'d| would) like to know|i (?:want|need) to know|i(?: was|'m)? wonder\\w*)\\b)
   |(?<=^|[.!?])(?=[^.!?]{1,200}\\?)(?![^.!?]*(?:,|\\b(?:and|but))\\s(?:${ASKS})))(?:[^.!?;]|(?<=\\d|\\b[ap]|\\b[ap]\\.m|\\b(?:dr|mr|st))\\.){0,200}\\??`,

@@ -199,6 +199,9 @@ test.each([
   ["Friday. Is there parking after 4?", ["either"]],
   ["how about Friday?", ["proposal"]],
   ["a house, where three could stay", []],
+  ["am I able to bring my kid along", ["either"]],
+  ["were you open on monday", ["either"]],
+  ["am calling about my bill", []],
 ])("the questions in %j are %j", (text, kinds) => {
   expect(findQuestions(text).map(({ kind }) => kind)).toEqual(kinds);
 });
