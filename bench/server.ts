@@ -57,7 +57,7 @@ function launchOf(system: System, port: string, vendors: string, profileDir?: st
   if (system === "keyless") return [[...serve, ...agent], { ...common, BENCH_KEYLESS: "1" }];
   const keys = { DEEPGRAM_URL: vendors, DEEPGRAM_API_KEY: "none", OPENAI_URL: `${vendors}/v1`, OPENAI_API_KEY: "none" };
   // The simulated voice has no plan's limit, and the peers keep to none.
-  const plan = { DEEPGRAM_TTS_CONCURRENCY: "10000" };
+  const plan = { DEEPGRAM_TTS_CONCURRENCY: process.env.DEEPGRAM_TTS_CONCURRENCY ?? "10000" };
   // As for anyone who has keys and never fetched the local models, whatever an earlier run has left on this machine.
   const noModels = { MODELS_DIR: "models", HF_ENDPOINT: vendors };
   return [
