@@ -17,12 +17,17 @@ export function plain(text: string): string {
     .replace(/[\s\u200b-\u200d]|(?<=[a-z])-(?=[a-z])/g, " ");
 }
 
+/** The language's long patterns, which are all made as their modules load. */
+export const PATTERNS: RegExp[] = [];
+
 /**
  * Compiles a rule for plain text. A space stands for a short run of spaces, and a line break with its indent for nothing,
  * so that a long list can be wrapped.
  */
 export function grammar(source: string, flags = ""): RegExp {
-  return new RegExp(source.replace(/\n */g, "").replaceAll(" ", "\\s{1,20}"), flags);
+  const made = new RegExp(source.replace(/\n */g, "").replaceAll(" ", "\\s{1,20}"), flags);
+  PATTERNS.push(made);
+  return made;
 }
 
 /** Many readers look at the same words in turn, so each pattern keeps what it found last. */
