@@ -12,7 +12,7 @@ export const MAX_TURN_CHARS = 2_000;
 /** How long a soft first sound may last before the VAD takes it for speech. */
 export const SOFT_ONSET_MS = 300;
 /** A voice that is still going after this long stops the agent's without waiting for words. */
-const SUSTAINED_MS = 290;
+const SUSTAINED_MS = 280;
 /** At the start of a call it may be the agent's own echo, which the gate needs time to find. */
 const AT_FIRST = { forMs: 2_000, sustainedMs: 570 };
 /** A shorter pause, as between spelled letters, does not start that count again. */

@@ -48,7 +48,7 @@ test("speech with a soft first sound is timed from that sound, and a soft sound 
 test("brief backchannels during an explanation do not stop it", async () => {
   const call = await startCall({ agent: clinic() });
   await call.say("tell me a story");
-  await call.interrupt("mm-hm", { afterMs: 1_000, lengthMs: 260 });
+  await call.interrupt("mm-hm", { afterMs: 1_000, lengthMs: 240 });
   for (const word of ["yeah", "okay"]) {
     await call.wait(2_500);
     await call.speak(word);

@@ -31,7 +31,7 @@ export function rasp(lengthMs: number): Int16Array {
 }
 
 export function spokenMs(text: string): number {
-  return Math.max(260, text.length * MS_PER_CHAR);
+  return Math.max(240, text.length * MS_PER_CHAR);
 }
 
 export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
