@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { defineAgent, z } from "../../src/index.js";
+import { scriptedModel } from "../../src/testing/simulator/scripted-model.js";
 import { hum, scriptedVoice, sleep } from "../../src/testing/simulator/scripted-speech.js";
 import { startCall } from "../support/call.js";
-import { clinic, STORY } from "../support/clinic.js";
+import { clinic, NOTICE, STORY } from "../support/clinic.js";
 import { agentTurns, callerTurns, heardAt, now, recorded, wire } from "../support/observe.js";
 
 const limits = { silencePromptMs: 5_000 };
@@ -244,4 +245,54 @@ test("nor does a final that comes after a later sound's final", async () => {
   const spoke = call.carrier.wire.findLast(({ type }) => type === "spoke");
   const held = call.carrier.wire.find(({ type, atMs }) => type === "played" && atMs > spoke.untilMs);
   expect(held.atMs - spoke.untilMs).toBeLessThan(3_000);
+});
+
+test.each(["yes", "no"])("a %j said while a tail is being read, for nothing, is answered", async (answer) => {
+  let asked = 0;
+  const model = (clock) => scriptedModel(clock, () => [asked++ === 0 ? 1_400 : 0, '{"proposals":[]}']);
+  const agent = defineAgent({ name: "A", greeting: "Hello." }).action("notice", {
+    description: "The caller wants to hear the notice.",
+    input: z.object({}),
+    match: ({ text }) => (text.includes("notice") ? {} : undefined),
+    decide: () => ({ say: { text: NOTICE, uninterruptible: true }, ask: { text: "Shall we go on?" } }),
+  });
+  const call = await startCall({ agent, model });
+  await call.say("read me the notice");
+  await call.interrupt("my good man", { afterMs: 900 });
+  await call.world.clock.advance(10_000, () => asked > 0);
+  await call.speak(answer);
+  const spokeAtMs = now(call);
+  await call.wait(6_000);
+
+  expect(wire(call, "played").find(({ atMs }) => atMs > spokeAtMs)?.atMs).toBeLessThan(spokeAtMs + 3_000);
+});
+
+test("a backchannel while the voice has run out between two sentences does not put off the holding phrase", async () => {
+  const voice = (clock) =>
+    voiceOf(async function* ({ text }, signal) {
+      if (text.startsWith("Second")) await sleep(clock, 9_000, signal);
+      yield { audio: { samples: hum(1_000), rateHz: 8000 } };
+    });
+  const agent = defineAgent({ name: "A", greeting: "Hello." }).action("news", {
+    input: z.object({}),
+    match: () => ({}),
+    decide: () => ({ say: "First this. Second that." }),
+  });
+  const call = await startCall({ agent, voice, losesMark: () => true });
+  await call.say("any news");
+  await call.interrupt("mm-hm", { afterMs: 1_200, lagMs: 1_000 });
+  const spokeAtMs = now(call);
+  await call.wait(10_000);
+
+  expect(wire(call, "played").find(({ atMs }) => atMs > spokeAtMs)?.atMs).toBeLessThan(spokeAtMs + 3_000);
+});
+
+test("a stream that drops before the server has taken it up is opened again, as the first leg", async () => {
+  let delayMs = 300;
+  const call = await startCall({ agent: clinic(), networkDelayMs: () => delayMs });
+  await call.world.clock.advance(1_000, () => wire(call, "opened").length > 0);
+  delayMs = 10;
+  call.carrier.dropStream();
+
+  expect(await call.nextReply()).toContain("Hello, this is the clinic");
 });
