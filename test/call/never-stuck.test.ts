@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { defineAgent, z } from "../../src/index.js";
 import { scriptedModel } from "../../src/testing/simulator/scripted-model.js";
-import { hum, scriptedVoice, sleep } from "../../src/testing/simulator/scripted-speech.js";
+import { hum, scriptedVoice, sleep, spokenMs } from "../../src/testing/simulator/scripted-speech.js";
 import { startCall } from "../support/call.js";
 import { clinic, NOTICE, STORY } from "../support/clinic.js";
 import { agentTurns, callerTurns, heardAt, now, recorded, wire } from "../support/observe.js";
@@ -295,4 +295,12 @@ test("a stream that drops before the server has taken it up is opened again, as 
   call.carrier.dropStream();
 
   expect(await call.nextReply()).toContain("Hello, this is the clinic");
+});
+
+test("an answer that begins over the question's last word, and gives no words, is asked for again", async () => {
+  const call = await startCall({ agent: defineAgent({ name: "A", greeting: "Which day?" }) });
+  await call.replyReaches({ afterMs: spokenMs("Which day?") - 150 });
+  await call.speak("the day after tomorrow", { loses: "everything" });
+
+  expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
 });

@@ -207,3 +207,8 @@ test("a final that comes after its sound was given up on is timed from that soun
   expect(line.outputs.map(({ type }) => type)).toEqual(["noise", "turnEnded"]);
   expect(line.waitedMs).toBe(1_700);
 });
+
+test("a late final for an open turn is no sign of more speech", () => {
+  const line = new Line().sound(800).hear("I need to, um").wait(1_200).hear("um").wait(3_000);
+  expect(line.waitedMs).toBe(1_700);
+});

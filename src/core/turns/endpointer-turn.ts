@@ -88,7 +88,8 @@ export class OpenTurn {
     const unanswered = this.#unansweredAtMs.length;
     const forEarlierSpeech = final && unanswered > (speaking ? 0 : 1);
     if (text && !forEarlierSpeech) this.#freshWords = true;
-    if (!speaking && unanswered === 0 && text && isLonger(text, this.#interim)) {
+    // An interim that grows shows speech that the VAD has missed. A final may only be late.
+    if (!speaking && !final && unanswered === 0 && text && isLonger(text, this.#interim)) {
       this.#ending = { ...this.#ending, atMs: Math.max(this.#ending.atMs, nowMs - RECOGNITION_LAG_MS) };
     }
     this.#interim = final ? "" : text;

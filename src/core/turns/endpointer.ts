@@ -43,7 +43,7 @@ export class Endpointer {
   #question: AskedQuestion = { text: undefined };
   #speaking = false;
   #turn: OpenTurn | undefined;
-  #lastSound: { readonly endedAtMs: number; readonly prosody: Prosody } | undefined;
+  #soundEndedAtMs = -Infinity;
   #providerChance: number | undefined;
   /** The words for which an end has been called likely in this turn. */
   #likelyFor: string[] = [];
@@ -86,25 +86,17 @@ export class Endpointer {
   /** The recogniser must be asked to finalise at the same time: its answer is awaited. */
   speechStopped(atMs: number, prosody: Prosody): void {
     this.#speaking = false;
-    this.#lastSound = { endedAtMs: atMs, prosody };
+    this.#soundEndedAtMs = atMs;
     this.#turn?.soundStopped(atMs, prosody);
   }
 
   /** An interim replaces the last interim. A final replaces it too, and is kept. The text must be blurred. */
   transcript(nowMs: number, transcript: { readonly text: string; readonly final: boolean }): void {
     const text = /[\p{L}\p{N}]/u.test(transcript.text) ? transcript.text.trim() : "";
-    if (text) this.#turn ??= this.#openedByWords(nowMs, transcript.final);
+    // A lone final is a late report of the last sound, and the caller has been waiting since that.
+    const isLate = transcript.final && !this.#speaking && nowMs - this.#soundEndedAtMs <= LATE_FINAL_MS;
+    if (text) this.#turn ??= new OpenTurn(isLate ? this.#soundEndedAtMs : nowMs - RECOGNITION_LAG_MS);
     this.#turn?.heard(nowMs, text, transcript.final, this.#speaking);
-  }
-
-  /** A lone final is a late report of the last sound, and the caller has been waiting since that. */
-  #openedByWords(nowMs: number, final: boolean): OpenTurn {
-    const sound = this.#lastSound;
-    if (!final || this.#speaking || !sound || nowMs - sound.endedAtMs > LATE_FINAL_MS)
-      return new OpenTurn(nowMs - RECOGNITION_LAG_MS);
-    const turn = new OpenTurn(sound.endedAtMs);
-    turn.soundStopped(sound.endedAtMs, sound.prosody);
-    return turn;
   }
 
   /** A provider's own chance that the caller has finished. It holds until they speak again. */

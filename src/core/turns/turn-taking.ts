@@ -72,6 +72,8 @@ export type TurnOutput =
 const SHIELD_LIFTS_MS = 1_000;
 /** A "yeah" this close to the end of a question answers it. */
 const LATE_BACKCHANNEL_MS = 1_200;
+/** A sound that begins this close to the end of the voice is not its echo, and may be an answer. */
+const EARLY_ANSWER_MS = 300;
 /** Wordless sound this long may have been speech that the recogniser missed. */
 const MISSED_SPEECH_MS = 700;
 /** The longest pause after which words may still be the end of the turn before. */
@@ -185,7 +187,7 @@ export class TurnTaking {
     this.#endpointer.speechStarted(atMs);
     this.#utterance.soundStarted(atMs);
     const phase = this.#notePhase(nowMs);
-    this.#sound = atMs >= this.#agent.voiceEndsAtMs ? { startedAtMs: atMs } : undefined;
+    this.#sound = atMs >= this.#agent.voiceEndsAtMs - EARLY_ANSWER_MS ? { startedAtMs: atMs } : undefined;
     const judged = phase !== "quiet" && phase !== "protected" && !this.#realWords(phase);
     return judged ? this.#bargeIn.soundStarted(atMs) : [];
   }
@@ -293,7 +295,8 @@ export class TurnTaking {
     const turn = cause === "words" && this.#trails(spoken) ? { ...spoken, trailing: true } : spoken;
     const phase = this.#notePhase(nowMs);
     const shielded = this.#shieldedAtMs !== undefined && phase !== "quiet";
-    this.#shieldedAtMs = this.#sound = undefined;
+    this.#shieldedAtMs = undefined;
+    if (cause === "words" || phase === "quiet") this.#sound = undefined;
     this.#askedToRepeat = false;
     this.#bargeIn.reset();
     if (shielded) {
