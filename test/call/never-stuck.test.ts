@@ -304,3 +304,15 @@ test("an answer that begins over the question's last word, and gives no words, i
 
   expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
 });
+
+test.each([
+  ["has no final", { loses: "final" }, { loses: "everything" }],
+  ["has a late final", { finalLateMs: 2_200 }, { loses: "final" }],
+])("an um that %s does not hide that the words after it were lost", async (_, um, words) => {
+  const call = await startCall({ agent: clinic() });
+  await call.say("um", um);
+  await call.wait(500);
+  await call.speak("tell me a story", words);
+
+  expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
+});

@@ -323,7 +323,7 @@ export class TurnTaking {
     const wordless = this.#utterance.text === "";
     const lost = endedAtMs !== undefined && this.#utterance.unreported;
     const long = endedAtMs !== undefined && endedAtMs - startedAtMs >= MISSED_SPEECH_MS && !this.#askedToRepeat;
-    const missed = lost || (wordless && (long || this.#hadWords));
+    const missed = lost || this.#hadWords || (wordless && long);
     this.#takeWords(nowMs, nowMs);
     this.#shieldedAtMs = this.#sound = undefined;
     if (!missed || this.#agent.phase !== "quiet") return this.#release();

@@ -61,7 +61,7 @@ export class Utterance {
 
   /** Whether there is sound that the recogniser has said nothing of. */
   get unreported(): boolean {
-    return this.#uncoveredSinceMs !== undefined && this.#interim === undefined;
+    return this.#uncoveredSinceMs !== undefined && (!this.#interim || this.#interim.text === this.#beforeSound?.text);
   }
 
   soundStarted(atMs: number): void {

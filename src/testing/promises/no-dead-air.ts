@@ -20,7 +20,9 @@ function recognisedSpeech(evidence: Evidence, sounds: readonly Span[]): Span[] {
 export function noDeadAir(evidence: Evidence): string[] {
   const stops = traced(evidence, "speechStopped");
   const sounds = traced(evidence, "speechStarted").map(({ atMs, agoMs, leg }): Span => {
-    const stop = stops.find((other) => other.leg === leg && other.atMs >= atMs);
+    const stop = stops.find(
+      (other) => other.leg === leg && other.atMs >= atMs && other.atMs - other.agoMs > atMs - agoMs,
+    );
     return { atMs: atMs - agoMs, untilMs: stop ? stop.atMs - stop.agoMs : atMs };
   });
   const scripted = onWire(evidence, "spoke");
