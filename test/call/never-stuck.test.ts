@@ -305,14 +305,20 @@ test("an answer that begins over the question's last word, and gives no words, i
   expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
 });
 
-test.each([
-  ["has no final", { loses: "final" }, { loses: "everything" }],
-  ["has a late final", { finalLateMs: 2_200 }, { loses: "final" }],
-])("an um that %s does not hide that the words after it were lost", async (_, um, words) => {
+test("an um with no final does not hide that the words after it were lost", async () => {
   const call = await startCall({ agent: clinic() });
-  await call.say("um", um);
+  await call.say("um", { loses: "final" });
   await call.wait(500);
-  await call.speak("tell me a story", words);
+  await call.speak("tell me a story", { loses: "everything" });
+
+  expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
+});
+
+test("sounds with no words count together towards asking again", async () => {
+  const call = await startCall({ agent: clinic() });
+  await call.say("", { lengthMs: 500, finalLateMs: 900 });
+  await call.wait(250);
+  await call.speak("yes", { lengthMs: 400, loses: "everything" });
 
   expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
 });

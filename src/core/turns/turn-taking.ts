@@ -97,8 +97,8 @@ export class TurnTaking {
   #lastBackchannel: SpokenTurn | undefined;
   /** The last time in this turn that the agent could not be interrupted. */
   #shieldedAtMs: number | undefined;
-  /** The last sound, if the agent was quiet for it and it has not been asked about. */
-  #sound: { readonly startedAtMs: number; endedAtMs?: number } | undefined;
+  /** This turn's sounds, if the agent was quiet for them. `sinceMs` is set while one goes on. */
+  #sound: { readonly lengthMs: number; readonly sinceMs?: number } | undefined;
   #askedToRepeat = false;
   /** Whether this turn has had words that called for an answer. The recogniser may yet withdraw them. */
   #hadWords = false;
@@ -149,7 +149,7 @@ export class TurnTaking {
         this.#utterance.soundStopped();
         this.#owed?.asked(atMs);
         this.#bargeIn.soundStopped(atMs);
-        if (this.#sound) this.#sound.endedAtMs = atMs;
+        this.#sound &&= { lengthMs: this.#sound.lengthMs + atMs - (this.#sound.sinceMs ?? atMs) };
         return [];
       }
       case "turnEnding":
@@ -187,7 +187,10 @@ export class TurnTaking {
     this.#endpointer.speechStarted(atMs);
     this.#utterance.soundStarted(atMs);
     const phase = this.#notePhase(nowMs);
-    this.#sound = atMs >= this.#agent.voiceEndsAtMs - EARLY_ANSWER_MS ? { startedAtMs: atMs } : undefined;
+    this.#sound =
+      atMs >= this.#agent.voiceEndsAtMs - EARLY_ANSWER_MS
+        ? { sinceMs: atMs, lengthMs: this.#sound?.lengthMs ?? 0 }
+        : undefined;
     const judged = phase !== "quiet" && phase !== "protected" && !this.#realWords(phase);
     return judged ? this.#bargeIn.soundStarted(atMs) : [];
   }
@@ -319,10 +322,10 @@ export class TurnTaking {
   }
 
   #noise(nowMs: number): TurnOutput[] {
-    const { startedAtMs = 0, endedAtMs } = this.#sound ?? {};
+    const ended = this.#sound?.sinceMs === undefined ? this.#sound : undefined;
     const wordless = this.#utterance.text === "";
-    const lost = endedAtMs !== undefined && this.#utterance.unreported;
-    const long = endedAtMs !== undefined && endedAtMs - startedAtMs >= MISSED_SPEECH_MS && !this.#askedToRepeat;
+    const lost = ended !== undefined && this.#utterance.unreported;
+    const long = ended !== undefined && ended.lengthMs >= MISSED_SPEECH_MS && !this.#askedToRepeat;
     const missed = lost || this.#hadWords || (wordless && long);
     this.#takeWords(nowMs, nowMs);
     this.#shieldedAtMs = this.#sound = undefined;
