@@ -314,6 +314,13 @@ test("an um with no final does not hide that the words after it were lost", asyn
   expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
 });
 
+test("an um whose final never comes may have had words behind it", async () => {
+  const call = await startCall({ agent: clinic() });
+  await call.say("um", { loses: "final" });
+
+  expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
+});
+
 test("sounds with no words count together towards asking again", async () => {
   const call = await startCall({ agent: clinic() });
   await call.say("", { lengthMs: 500, finalLateMs: 900 });

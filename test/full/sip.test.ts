@@ -118,6 +118,9 @@ async function serve(context: TestContext, options: Partial<SipOptions>, agents 
 const loudMs = (samples: Int16Array): number => samples.filter((sample) => Math.abs(sample) > 500).length / 8;
 const wordsIn = (samples: Int16Array) => transcribe(recogniser, { samples, rateHz: PHONE_RATE_HZ });
 
+/** On a busy machine, the words may come later in what a phone has heard. */
+const HEARING = { interval: 1_000, timeout: 15_000 };
+
 describe.concurrent("baresip", () => {
   test.for([
     ["PCMU", "udp"],
@@ -188,7 +191,7 @@ describe.concurrent("baresip", () => {
     phone.command("sndcode", "9");
     await staff.event("CALL_ESTABLISHED");
     await until(() => staff.heard().length > 8 * PHONE_RATE_HZ);
-    expect(await wordsIn(staff.heard())).toMatch(/tooth/i);
+    await expect.poll(() => wordsIn(staff.heard()), HEARING).toMatch(/tooth/i);
     staff.command("sndcode", "1");
     // Keys pass between the two only once they are joined.
     await until(() => phone.command("sndcode", "5") ?? staff.events("CALL_DTMF_START").length > 0);
@@ -196,7 +199,7 @@ describe.concurrent("baresip", () => {
     const from = phone.heard().length;
     staff.say(SAYS.day);
     await until(() => phone.heard().length > from + 3 * PHONE_RATE_HZ);
-    expect(await wordsIn(phone.heard().slice(from))).toMatch(/Tuesday/i);
+    await expect.poll(() => wordsIn(phone.heard().slice(from)), HEARING).toMatch(/Tuesday/i);
     staff.command("hangup");
     await phone.event("CALL_CLOSED");
     expect(await findCall(database, (await server.ended()).id)).toMatchObject({ transfer_status: "completed" });

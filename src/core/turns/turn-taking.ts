@@ -97,8 +97,9 @@ export class TurnTaking {
   #lastBackchannel: SpokenTurn | undefined;
   /** The last time in this turn that the agent could not be interrupted. */
   #shieldedAtMs: number | undefined;
-  /** This turn's sounds, if the agent was quiet for them. `sinceMs` is set while one goes on. */
-  #sound: { readonly lengthMs: number; readonly sinceMs?: number } | undefined;
+  #soundStartedAtMs = -Infinity;
+  /** How much of this turn's sound the agent was quiet for. */
+  #soundMs = 0;
   #askedToRepeat = false;
   /** Whether this turn has had words that called for an answer. The recogniser may yet withdraw them. */
   #hadWords = false;
@@ -149,7 +150,8 @@ export class TurnTaking {
         this.#utterance.soundStopped();
         this.#owed?.asked(atMs);
         this.#bargeIn.soundStopped(atMs);
-        this.#sound &&= { lengthMs: this.#sound.lengthMs + atMs - (this.#sound.sinceMs ?? atMs) };
+        if (this.#soundStartedAtMs >= agent.voiceEndsAtMs - EARLY_ANSWER_MS)
+          this.#soundMs += atMs - this.#soundStartedAtMs;
         return [];
       }
       case "turnEnding":
@@ -187,10 +189,7 @@ export class TurnTaking {
     this.#endpointer.speechStarted(atMs);
     this.#utterance.soundStarted(atMs);
     const phase = this.#notePhase(nowMs);
-    this.#sound =
-      atMs >= this.#agent.voiceEndsAtMs - EARLY_ANSWER_MS
-        ? { sinceMs: atMs, lengthMs: this.#sound?.lengthMs ?? 0 }
-        : undefined;
+    this.#soundStartedAtMs = atMs;
     const judged = phase !== "quiet" && phase !== "protected" && !this.#realWords(phase);
     return judged ? this.#bargeIn.soundStarted(atMs) : [];
   }
@@ -299,7 +298,7 @@ export class TurnTaking {
     const phase = this.#notePhase(nowMs);
     const shielded = this.#shieldedAtMs !== undefined && phase !== "quiet";
     this.#shieldedAtMs = undefined;
-    if (cause === "words" || phase === "quiet") this.#sound = undefined;
+    if (cause === "words" || phase === "quiet") this.#soundMs = 0;
     this.#askedToRepeat = false;
     this.#bargeIn.reset();
     if (shielded) {
@@ -322,13 +321,14 @@ export class TurnTaking {
   }
 
   #noise(nowMs: number): TurnOutput[] {
-    const ended = this.#sound?.sinceMs === undefined ? this.#sound : undefined;
+    const soundMs = this.#utterance.sounding ? 0 : this.#soundMs;
     const wordless = this.#utterance.text === "";
-    const lost = ended !== undefined && this.#utterance.unreported;
-    const long = ended !== undefined && ended.lengthMs >= MISSED_SPEECH_MS && !this.#askedToRepeat;
+    const lost = soundMs > 0 && this.#utterance.uncovered;
+    const long = soundMs >= MISSED_SPEECH_MS && !this.#askedToRepeat;
     const missed = lost || this.#hadWords || (wordless && long);
     this.#takeWords(nowMs, nowMs);
-    this.#shieldedAtMs = this.#sound = undefined;
+    this.#shieldedAtMs = undefined;
+    this.#soundMs = 0;
     if (!missed || this.#agent.phase !== "quiet") return this.#release();
     this.#askedToRepeat = true;
     return [...this.#release(), { type: "missed" }];

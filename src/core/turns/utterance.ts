@@ -59,11 +59,6 @@ export class Utterance {
     return this.#uncoveredSinceMs !== undefined || this.#interim !== undefined;
   }
 
-  /** Whether there is sound that the recogniser has said nothing of. */
-  get unreported(): boolean {
-    return this.#uncoveredSinceMs !== undefined && (!this.#interim || this.#interim.text === this.#beforeSound?.text);
-  }
-
   soundStarted(atMs: number): void {
     this.#soundingSinceMs = atMs;
     this.#beforeSound = this.#interim && { text: this.#interim.text, atMs };
