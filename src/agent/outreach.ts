@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { pattern } from "../language/claim-words.js";
 import { readConsent } from "../language/consent.js";
 import { findDates } from "../language/dates.js";
+import { pattern } from "../language/plain-text.js";
 import { readPurpose } from "../language/repairs.js";
 import { splitSentences } from "../language/sentences.js";
 import type { Facts } from "./facts.js";

@@ -1,14 +1,7 @@
 import { anyOf } from "./common-words.js";
-import { PATTERNS } from "./plain-text.js";
+import { pattern } from "./plain-text.js";
 
 // The guard's words. They read a clause in lower case, one space apart, with its contractions spelt out.
-
-/** Compiles a rule, in which a line break with its indent stands for nothing. */
-export function pattern(source: string, flags = ""): RegExp {
-  const made = new RegExp(source.replace(/\n */g, ""), flags);
-  PATTERNS.push(made);
-  return made;
-}
 
 export const BE = "(?:am|is|are)";
 export const AUXILIARY =

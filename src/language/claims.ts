@@ -1,7 +1,8 @@
 import type { Part } from "./assertions.js";
 import * as words from "./claim-words.js";
+import { pattern } from "./plain-text.js";
 
-const { AUXILIARY, BE, DESCRIBES, LOOKS, NOW, ONGOING, PARTICIPLE, PAST, SERVES, STATUS, TALK, pattern } = words;
+const { AUXILIARY, BE, DESCRIBES, LOOKS, NOW, ONGOING, PARTICIPLE, PAST, SERVES, STATUS, TALK } = words;
 
 /**
  * A clause that says that something was done, will be done, or is so of the listener's own affairs. It is known by its

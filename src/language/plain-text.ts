@@ -20,14 +20,19 @@ export function plain(text: string): string {
 /** The language's long patterns, which are all made as their modules load. */
 export const PATTERNS: RegExp[] = [];
 
+/** Compiles a rule, in which a line break with its indent stands for nothing. */
+export function pattern(source: string, flags = ""): RegExp {
+  const made = new RegExp(source.replace(/\n */g, ""), flags);
+  PATTERNS.push(made);
+  return made;
+}
+
 /**
  * Compiles a rule for plain text. A space stands for a short run of spaces, and a line break with its indent for nothing,
  * so that a long list can be wrapped.
  */
 export function grammar(source: string, flags = ""): RegExp {
-  const made = new RegExp(source.replace(/\n */g, "").replaceAll(" ", "\\s{1,20}"), flags);
-  PATTERNS.push(made);
-  return made;
+  return pattern(source.replace(/\n */g, "").replaceAll(" ", "\\s{1,20}"), flags);
 }
 
 /** Many readers look at the same words in turn, so each pattern keeps what it found last. */

@@ -107,6 +107,7 @@ export function storeBatch(sql: Sql, batch: Batch): Promise<{ superseded: boolea
     queue.push({ batch, resolve, reject });
     if (queues.has(sql)) return;
     queues.set(sql, queue);
+    // Not at once, so that the other calls of this flush join the first statement.
     void Promise.resolve().then(async () => {
       while (queue.length > 0) await waitAtMost(systemClock, MAX_WAIT_MS, storeGroup(sql, queue.splice(0, MAX_GROUP)));
       queues.delete(sql);

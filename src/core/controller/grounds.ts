@@ -1,10 +1,10 @@
 import { stemmer } from "stemmer";
 import { type Part, partsOf, spelledOut } from "../../language/assertions.js";
-import { PAST, pattern, STATUS } from "../../language/claim-words.js";
+import { PAST, STATUS } from "../../language/claim-words.js";
 import type { Claim } from "../../language/claims.js";
 import { YES } from "../../language/common-words.js";
 import { type Detail, findDetails } from "../../language/details.js";
-import { matchesOf, plain } from "../../language/plain-text.js";
+import { matchesOf, pattern, plain } from "../../language/plain-text.js";
 import { deedsIn, type Evidence, holds, type Statement, stemsOf } from "./evidence.js";
 
 const LIGHT_VERB =

@@ -1,9 +1,8 @@
 import { type Facts, factNamed, fill, PLACEHOLDER, writeFact } from "../../agent/facts.js";
 import { type Part, partAt, partsOf } from "../../language/assertions.js";
-import { pattern } from "../../language/claim-words.js";
 import { claimsIn } from "../../language/claims.js";
 import { type Detail, findDetails } from "../../language/details.js";
-import { matchesOf } from "../../language/plain-text.js";
+import { matchesOf, pattern } from "../../language/plain-text.js";
 import { Evidence, type Grounds, holds, normalise, type Statement } from "./evidence.js";
 import { type Figure, figureOf, findFigures, wholeWords } from "./figures.js";
 import { claimsInAnswer, inventsPolicy, isBorneOut, saysYes } from "./grounds.js";

@@ -1,6 +1,5 @@
 import { durationMs } from "../../audio/pcm.js";
-import type { SpeechChunk, Synthesis, Voice } from "../voice.js";
-import { SPOKEN_MS_PER_CHAR } from "../voice.js";
+import { SPOKEN_MS_PER_CHAR, type SpeechChunk, type Synthesis, type Voice } from "../voice.js";
 import { AUDIO_HEAD_START, firstToAnswer } from "./first-to-answer.js";
 import { type FailoverOptions, ProviderPool } from "./provider-pool.js";
 
