@@ -329,3 +329,33 @@ test("sounds with no words count together towards asking again", async () => {
 
   expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
 });
+
+test("one empty final does not answer for both a noise and the lost word behind it", async () => {
+  const call = await startCall({ agent: clinic() });
+  await call.listen();
+  await call.noise(300);
+  await call.wait(200);
+  await call.speak("yes", { loses: "everything" });
+
+  expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
+});
+
+test("two noises that each get their empty final are not asked about", async () => {
+  const call = await startCall({ agent: clinic() });
+  await call.listen();
+  await call.noise(200);
+  await call.wait(300);
+  await call.noise(200);
+  await call.listen();
+
+  expect((await agentTurns(call)).slice(2).map(({ text }) => text)).toEqual(["Are you still there?"]);
+});
+
+test("lost words that run on from a noise over the question are asked for again", async () => {
+  const call = await startCall({ agent: defineAgent({ name: "A", greeting: "Which day would you like?" }) });
+  await call.replyReaches({ afterMs: 700 });
+  await call.noise(1_200);
+  await call.speak("the day after tomorrow", { loses: "everything" });
+
+  expect(await call.nextReply()).toContain("Sorry, I didn't catch that.");
+});

@@ -15,8 +15,8 @@ export type EndpointerOutput =
       readonly startedAtMs: number;
       readonly speechEndedAtMs: number;
     }
-  /** A sound, or only fillers, made no turn. */
-  | { readonly type: "noise" };
+  /** A sound, or only fillers, made no turn. If a final is still owed, there may have been words that were lost. */
+  | { readonly type: "noise"; readonly finalOwed: boolean };
 
 export const MAX_TURN_MS = 30_000;
 /** No silence longer than this is inside a turn. */
@@ -139,7 +139,7 @@ export class Endpointer {
 
   #close(turn: OpenTurn, nowMs: number): EndpointerOutput {
     this.discard();
-    if (this.#read(turn).empty) return { type: "noise" };
+    if (this.#read(turn).empty) return { type: "noise", finalOwed: !turn.settled };
     const speechEndedAtMs = this.#speaking ? nowMs : turn.ending.atMs;
     this.#lastTurnEndedAtMs = speechEndedAtMs;
     return { type: "turnEnded", text: turn.text, startedAtMs: turn.startedAtMs, speechEndedAtMs };

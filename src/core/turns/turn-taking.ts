@@ -74,6 +74,8 @@ const SHIELD_LIFTS_MS = 1_000;
 const LATE_BACKCHANNEL_MS = 1_200;
 /** A sound that begins this close to the end of the voice is not its echo, and may be an answer. */
 const EARLY_ANSWER_MS = 300;
+/** Sound that began earlier is no echo either, from this long after the voice. */
+const ECHO_TAIL_MS = 600;
 /** Wordless sound this long may have been speech that the recogniser missed. */
 const MISSED_SPEECH_MS = 700;
 /** The longest pause after which words may still be the end of the turn before. */
@@ -150,8 +152,8 @@ export class TurnTaking {
         this.#utterance.soundStopped();
         this.#owed?.asked(atMs);
         this.#bargeIn.soundStopped(atMs);
-        if (this.#soundStartedAtMs >= agent.voiceEndsAtMs - EARLY_ANSWER_MS)
-          this.#soundMs += atMs - this.#soundStartedAtMs;
+        const overVoice = this.#soundStartedAtMs < agent.voiceEndsAtMs - EARLY_ANSWER_MS;
+        this.#soundMs += Math.max(0, atMs - (overVoice ? agent.voiceEndsAtMs + ECHO_TAIL_MS : this.#soundStartedAtMs));
         return [];
       }
       case "turnEnding":
@@ -245,7 +247,7 @@ export class TurnTaking {
     if (keyed) return this.#agent.phase === "quiet" ? [{ type: "restore" }, { type: "missed" }] : this.#release();
     if (this.#awaited) return this.#awaited.lapse() && this.#agent.phase === "quiet" ? [{ type: "stalled" }] : [];
     return this.#endpointer.tick(nowMs).flatMap((output): TurnOutput[] => {
-      if (output.type === "noise") return this.#noise(nowMs);
+      if (output.type === "noise") return this.#noise(nowMs, output.finalOwed);
       if (output.type === "turnEnded") return this.#turnEnded(nowMs, output.speechEndedAtMs);
       const turn = instantTurn(nowMs, this.#utterance.unmasked);
       return this.#agent.phase === "quiet" ? [{ type: "likelyEnd", turn }] : [];
@@ -320,10 +322,10 @@ export class TurnTaking {
     return isUnprompted && startedAtMs - last.endedAtMs <= TRAILING_MS;
   }
 
-  #noise(nowMs: number): TurnOutput[] {
+  #noise(nowMs: number, finalOwed: boolean): TurnOutput[] {
     const soundMs = this.#utterance.sounding ? 0 : this.#soundMs;
     const wordless = this.#utterance.text === "";
-    const lost = soundMs > 0 && this.#utterance.uncovered;
+    const lost = soundMs > 0 && finalOwed;
     const long = soundMs >= MISSED_SPEECH_MS && !this.#askedToRepeat;
     const missed = lost || this.#hadWords || (wordless && long);
     this.#takeWords(nowMs, nowMs);
