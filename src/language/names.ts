@@ -1,3 +1,4 @@
+import { WEEKDAYS } from "./calendar.js";
 import { unlikeness } from "./choices.js";
 import { EVERYDAY_WORDS, wordSet } from "./common-words.js";
 import { CORRECTION, corrects, isRefused } from "./corrections.js";
@@ -92,7 +93,10 @@ function findRuns(text: string, lower: string): Run[] {
       !PARTICLES.has(said) &&
       (/^\s+\p{L}/u.test(after(text, span)) || /.{5}ly$/.test(said));
     const follows = isAdjacent && !endsByCase;
-    if (!mayBeName(said, /^\s+(\p{L}+)/u.exec(after(text, span))?.[1], follows)) continue;
+    // "My name is Rose Friday" has no day in it. Unannounced, as in "Uptown Friday", it more likely has.
+    const isSurname =
+      WEEKDAYS.includes(capitalised(said)) && /\bname(?:'s| is) \S+ $/.test(before(lower, span)) && follows;
+    if (!isSurname && !mayBeName(said, /^\s+(\p{L}+)/u.exec(after(text, span))?.[1], follows)) continue;
     if (run && follows)
       Object.assign(run, { end: span.end, words: [...run.words, PARTICLES.has(said) ? said : capitalised(said)] });
     else runs.push({ ...span, words: [capitalised(said)] });
