@@ -346,9 +346,9 @@ test("two noises that each get their empty final are not asked about", async () 
   await call.noise(200);
   await call.wait(300);
   await call.noise(200);
-  await call.listen();
+  await call.wait(4_000);
 
-  expect((await agentTurns(call)).slice(2).map(({ text }) => text)).toEqual(["Are you still there?"]);
+  expect((await agentTurns(call)).slice(2)).toEqual([]);
 });
 
 test("lost words that run on from a noise over the question are asked for again", async () => {
