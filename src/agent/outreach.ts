@@ -73,6 +73,13 @@ const OPTS_OUT = pattern(
   |\\b(?:remove|delete|lose) (?:my|this) number|\\bunsubscribe\\b|\\bopt(?: me)? ?out\\b|\\bwrong number\\b`,
 );
 
+/** From a caller, "wrong number" or "the list" may be about something else, and so may "you never call" or "stop calling my wife". */
+const ABOUT_CONTACT = /call|contact|text|remind/;
+const ONLY_TELLS = pattern(
+  `\\b(?:i|we|you|guys|they|he|she) never (?:call|text|contact)
+  |\\b(?:calling|texting|contacting) (?:him|her|them|because|my (?!number|phone|cell|house|home))`,
+);
+
 const Reply = z.object({ answer: z.enum(["yes", "no", "other", "who"]) });
 
 /** The operator's own words become facts, a sentence each, so that the guard lets their figures out. */
@@ -166,7 +173,7 @@ export function reminderReply(
   };
 }
 
-/** Someone whom we have contacted can have it stop. With `hearsBeforehand`, so can a caller who refuses texts as they book. */
+/** Someone whom we have contacted can have it stop. With `hearsBeforehand`, so can any caller who refuses calls or texts. */
 export function optOutRight(
   phrases: Phrases,
   hearsBeforehand: () => boolean,
@@ -176,8 +183,9 @@ export function optOutRight(
     right: true,
     requires: ({ call }) => call.outreach !== undefined || (call.caller !== null && hearsBeforehand()),
     match({ text, call }) {
-      const [refusal] = OPTS_OUT.exec(text.toLowerCase().replaceAll("’", "'")) ?? [];
-      return refusal && (call.outreach || /text|remind/.test(refusal)) ? {} : undefined;
+      const words = text.toLowerCase().replaceAll("’", "'");
+      const [refusal] = OPTS_OUT.exec(call.outreach ? words : words.replace(ONLY_TELLS, "")) ?? [];
+      return refusal && (call.outreach || ABOUT_CONTACT.test(refusal)) ? {} : undefined;
     },
     decide: () => ({ perform: true }),
     async perform({ text, call, optOut, tellStaff }) {
