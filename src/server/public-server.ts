@@ -1,6 +1,6 @@
 import Fastify, { type HTTPMethods } from "fastify";
 import { messageOf, ReadbackError } from "../errors.js";
-import { SLOW_REQUESTS, ZOD_SCHEMAS } from "./limits.js";
+import { FASTIFY_OPTIONS } from "./port-defaults.js";
 import type { PublicRoutes } from "./public-routes.js";
 
 export interface PublicServer {
@@ -13,9 +13,7 @@ export interface PublicServer {
 export async function listen(routes: PublicRoutes, where: { host: string; port: number }): Promise<PublicServer> {
   const path = routes.publicUrl ? new URL(routes.publicUrl).pathname.replace(/\/$/, "") : "";
   const app = Fastify({
-    ...SLOW_REQUESTS,
-    ...ZOD_SCHEMAS,
-    forceCloseConnections: true,
+    ...FASTIFY_OPTIONS,
     // Some proxies take the public URL's path off a request, and some leave it on.
     rewriteUrl({ method, url = "/" }) {
       const rest = url.slice(path.length);

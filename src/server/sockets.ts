@@ -4,7 +4,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { type WebSocket, WebSocketServer } from "ws";
 import { messageOf } from "../errors.js";
 import type { Log } from "../providers/log.js";
-import { limitPongs } from "./limits.js";
+import { limitPongs } from "./port-defaults.js";
 
 const MAX_MESSAGE_BYTES = 64 * 1024;
 

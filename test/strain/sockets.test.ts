@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { type WebSocket, WebSocketServer } from "ws";
 import { Connections } from "../../src/providers/connections.js";
 import { openSocket, type SocketEvents } from "../../src/providers/socket.js";
-import { SLOW_REQUESTS } from "../../src/server/limits.js";
+import { FASTIFY_OPTIONS } from "../../src/server/port-defaults.js";
 import { eventually, startRig } from "../server/rig.js";
 
 const MB = 1024 * 1024;
@@ -54,7 +54,7 @@ test("a peer that pings and never reads is dropped once its answers back up", as
 
 test("a slow body has no longer than slow headers do", () => {
   // Node gives the body the longer of the two.
-  expect(Fastify(SLOW_REQUESTS).server).toMatchObject({ requestTimeout: 15_000, headersTimeout: 15_000 });
+  expect(Fastify(FASTIFY_OPTIONS).server).toMatchObject({ requestTimeout: 15_000, headersTimeout: 15_000 });
 });
 
 async function vendor(behave: (socket: WebSocket) => void): Promise<string> {

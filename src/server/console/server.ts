@@ -19,7 +19,7 @@ import { packagePath } from "../../package-path.js";
 import type { Log } from "../../providers/log.js";
 import { listCampaigns, pauseCampaign } from "../dialling/campaigns.js";
 import type { Scheduler } from "../dialling/scheduler.js";
-import { limitPongs, SLOW_REQUESTS, ZOD_SCHEMAS } from "../limits.js";
+import { FASTIFY_OPTIONS, limitPongs } from "../port-defaults.js";
 import { hopsOf, Relays } from "../relay.js";
 import { hasToken, isOwnHost, isOwnOrigin, SECURITY_HEADERS, SOCKET_PROTOCOL } from "./access.js";
 import { callRoutes } from "./calls.js";
@@ -131,9 +131,7 @@ export class ConsoleServer {
     this.#proxy = options.url ? new URL(options.url) : undefined;
     this.#app = Fastify({
       bodyLimit: MAX_BODY_BYTES,
-      ...SLOW_REQUESTS,
-      ...ZOD_SCHEMAS,
-      forceCloseConnections: true,
+      ...FASTIFY_OPTIONS,
       routerOptions: { maxParamLength: 2_000 },
       frameworkErrors: (error, request, reply) => void this.#fail(error, request, reply.headers(SECURITY_HEADERS)),
     });

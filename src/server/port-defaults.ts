@@ -5,10 +5,21 @@ import { MAX_UNSENT_BYTES } from "../channels/carrier.js";
 
 const REQUEST_MS = 15_000;
 
-/** Fastify's options for both ports. Given only a request's timeout, Node would let a slow body run for over a minute. */
-export const SLOW_REQUESTS = {
+type Compilers = NonNullable<NonNullable<FastifyServerOptions["schemaController"]>["compilersFactory"]>;
+
+/** For both ports. */
+export const FASTIFY_OPTIONS = {
   requestTimeout: REQUEST_MS,
+  // Given only a request's timeout, Node would let a slow body run for over a minute.
   http: { requestTimeout: REQUEST_MS, headersTimeout: REQUEST_MS, connectionsCheckingInterval: 1_000 },
+  forceCloseConnections: true,
+  // Schemas are Zod's. Unless it is told so at the start, Fastify loads Ajv too, which costs time and memory.
+  schemaController: {
+    compilersFactory: {
+      buildValidator: () => validatorCompiler,
+      buildSerializer: () => serializerCompiler,
+    } as unknown as Compilers,
+  },
 };
 
 /** ws answers every ping by itself, so a peer that pings and never reads would have the answers pile up here. */
@@ -17,15 +28,3 @@ export function limitPongs(server: WebSocketServer): void {
     socket.on("ping", () => socket.bufferedAmount > MAX_UNSENT_BYTES && socket.terminate());
   });
 }
-
-type Compilers = NonNullable<NonNullable<FastifyServerOptions["schemaController"]>["compilersFactory"]>;
-
-/** Schemas are Zod's. Unless it is told so at the start, Fastify loads Ajv too, which costs time and memory. */
-export const ZOD_SCHEMAS = {
-  schemaController: {
-    compilersFactory: {
-      buildValidator: () => validatorCompiler,
-      buildSerializer: () => serializerCompiler,
-    } as unknown as Compilers,
-  },
-};
