@@ -45,6 +45,14 @@ function surviveStrayErrors(agents: readonly string[], log: Log): void {
   });
 }
 
+/** Without a `navigator`, as on Node 20, pg finds out where it runs by loading Node's own `fetch`, which takes 12 MB. */
+async function loadPgLightly(): Promise<void> {
+  if ("navigator" in globalThis) return;
+  Reflect.set(globalThis, "navigator", { userAgent: "Node.js" });
+  await import("pg");
+  Reflect.deleteProperty(globalThis, "navigator");
+}
+
 async function serve(flags: ServeFlags, command: Command): Promise<void> {
   const { port, consolePort, streamScheme, agent: name, capture } = flags;
   putHelperThreadsLast();
@@ -53,6 +61,7 @@ async function serve(flags: ServeFlags, command: Command): Promise<void> {
   const stopping = stopSignal();
   // No call is live yet, and a download may have minutes to run.
   void stopping.then(() => starting && process.exit(0));
+  await loadPgLightly();
   const settings = loadSettings();
   const agent = await loadAgent(name, settings);
   const { hostFor } = await import("./host.js");
