@@ -180,6 +180,18 @@ test("an end is called likely once for the same words, and never after a danglin
   expect(new Line().say("I can pay on the").outputs.map(({ type }) => type)).toEqual(["turnEnded"]);
 });
 
+test("an end is likely as soon as the recogniser hears one, though sound holds the turn open", () => {
+  const line = new Line();
+  line.sound(900, () => line.hear("Is it far from the", false).wait(100).hear("Is it far from the station?").wait(600));
+  expect(line.outputs).toEqual([{ type: "likelyEnd", atMs: 1_000 }]);
+  expect(
+    line
+      .hear("")
+      .wait(3_000)
+      .outputs.map(({ type }) => type),
+  ).toEqual(["likelyEnd", "turnEnded"]);
+});
+
 test("whatever happens, no final word is lost, an end is likely at most twice, and 2 s of silence closes", () => {
   const words = fc.constantFrom("", "yes", "no thanks", "my", "five five five", "I can pay on Friday");
   const step = fc.oneof(

@@ -60,6 +60,11 @@ export class OpenTurn {
     return this.#unansweredAtMs.length === 0 && !this.#interim;
   }
 
+  /** Whether the latest sound has had its final words. */
+  get endedByRecogniser(): boolean {
+    return this.#freshWords && this.settled;
+  }
+
   /** How long after the end of speech the words may still be on their way. */
   get waitForWordsMs(): number {
     if (this.settled) return 0;

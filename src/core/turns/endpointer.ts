@@ -153,9 +153,11 @@ export class Endpointer {
   }
 
   #endIsLikely(turn: OpenTurn): boolean {
-    if (this.#speaking || !turn.caughtUp) return false;
+    // A breath or the room can hold the VAD open after the recogniser has heard the caller stop.
+    if (!(this.#speaking ? turn.endedByRecogniser : turn.caughtUp)) return false;
     // The last chance is kept for the recogniser's final words.
-    if (this.#likelyFor.length >= (turn.settled ? MAX_LIKELY_ENDS : MAX_LIKELY_ENDS - 1)) return false;
+    const isLast = turn.settled && !this.#speaking;
+    if (this.#likelyFor.length >= (isLast ? MAX_LIKELY_ENDS : MAX_LIKELY_ENDS - 1)) return false;
     const { words, empty } = this.#read(turn);
     return !empty && !this.#likelyFor.includes(words) && this.#timeoutMs(turn) <= LIKELY_TIMEOUT_MS;
   }
