@@ -9,7 +9,7 @@ import type { EndedCall } from "../providers/observations.js";
 import { readEndedCall } from "../runtime/ended-call.js";
 import { ofKind } from "../store/call-history.js";
 import type { Database } from "../store/database.js";
-import { createTables } from "../store/migrate.js";
+import { createTables, migrate, type Schema } from "../store/migrate.js";
 import { type OutreachRow, scheduleOutreach } from "../store/outreach.js";
 import { stopDatabaseTimer, testDatabase } from "../store/test-database.js";
 import { storedEmbedder } from "./meaning.js";
@@ -43,6 +43,8 @@ export interface TestOptions {
   /** How a transfer goes, or a list with one outcome for each number. */
   readonly transfer?: TransferOutcomes;
   readonly model?: TestModel;
+  /** The plug-ins whose tables the agent uses. */
+  readonly plugins?: readonly Schema[];
   /** Fills the agent's tables before the phone rings. */
   before?(sql: Sql): Promise<unknown>;
   /** Starts from what the last call left in the database, in place of an empty one. */
@@ -111,6 +113,7 @@ async function dial(agent: Agent<unknown>, options: TestOptions, database: Datab
   if (!from.success) throw new ReadbackError("RB_USAGE", `from is "${options.from}". ${from.error.issues[0]?.message}`);
   if (Number.isNaN(now?.getTime())) throw new ReadbackError("RB_USAGE", "now is not a valid date.");
   readConnection(connection ?? {});
+  await migrate(database, options.plugins);
   await createTables(database, [specOf(agent)]);
   await options.before?.(database);
   const request = options.dial && { ...options.dial, to: from.data ?? SIMULATED.from, key: undefined };

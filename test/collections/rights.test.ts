@@ -4,6 +4,7 @@ import { understanding } from "../../src/cli/probes/understand.js";
 import { collectionsAgent } from "../../src/plugins/collections/agent.js";
 import { hear } from "../../src/plugins/collections/conversation/rules/hear.js";
 import { SYNTHETIC_ACCOUNTS } from "../../src/plugins/collections/ledger/accounts.js";
+import { COLLECTIONS_SCHEMA } from "../../src/plugins/collections/migrations.js";
 import { testCall } from "../../src/testing/index.js";
 import { scriptedModel } from "../../src/testing/simulator/scripted-model.js";
 import { sendText } from "../../src/testing/simulator/virtual-call.js";
@@ -59,7 +60,7 @@ test.each([
         expect(await call.hear()).toMatch(/Did you .*\?$/);
         if (answer) await call.say(answer);
       },
-      { model, from: SYNTHETIC_ACCOUNTS[0].phone },
+      { model, plugins: [COLLECTIONS_SCHEMA], from: SYNTHETIC_ACCOUNTS[0].phone },
     );
     return sql.query(IN_FORCE);
   };
