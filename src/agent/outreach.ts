@@ -68,17 +68,19 @@ const OPTS_OUT = pattern(
   `(?<!\\b(?:don't|not|never) )\\b(?:stop|quit|no more|(?:don't|do not|never) (?:want|need|send me|send))
   (?: (?:with|these|the|your|any|more|all|sending|me|you|to|be|get))*
   (?: (?:call(?:ing|s|ed)|text(?:ing|s|ed)|messag(?:ing|es)|remind(?:ing|ers)|contact(?:ing|ed)|ringing))\\b
-  |\\b(?:don't|do not|never) (?:ever )?(?:call|text|contact|ring|message|phone)(?: me| us| here| this number)?(?: again| any ?more|\\W*$)
+  |\\b(?:don't|do not|never|(?:can|could|would|will|rather) you (?:please )?(?:not|didn't)) (?:ever )?(?:call|text|contact|ring|message|phone)
+  (?: me| us| here| this number)?(?: again| any ?more|(?: about (?:it|this|that))?(?:,? please)?\\W*$)
   |\\b(?:take|remove) (?:me|us|my number|this number) (?:off|from) (?:of )?(?:your|the|this) (?:\\w+ )?list
   |\\b(?:remove|delete|lose) (?:my|this) number|\\bunsubscribe\\b|\\bopt(?: me)? ?out\\b|\\bwrong number\\b`,
 );
 
-/** From a caller, "wrong number" or "the list" may be about something else, and so may "you never call" or "stop calling my wife". */
-const ABOUT_CONTACT = /call|contact|text|remind/;
-const ONLY_TELLS = pattern(
-  `\\b(?:i|we|you|guys|they|he|she) never (?:call|text|contact)
-  |\\b(?:calling|texting|contacting) (?:him|her|them|because|my (?!number|phone|cell|house|home))`,
+/** A caller speaks of calls for many reasons, as in "I'll stop calling", so theirs must be calls to them. */
+const CALLS_TO_THEM = pattern(
+  `\\b(?:call|contact|ring|phon)(?:e|ing)? (?:me|us|this number|my (?:number|phone|cell|house|home))\\b
+  |\\b(?:i|we) (?:don't|do not|never) want (?:\\w+ ){0,3}(?:called|contacted|calls)\\b|\\bcall(?:ing)? list\\b`,
 );
+/** "You never text me" asks for nothing. */
+const COMPLAINS = /\b(?:you|guys|they|he|she) (?:never|don't) (?:call|text|contact)(?: me| us)?/;
 
 const Reply = z.object({ answer: z.enum(["yes", "no", "other", "who"]) });
 
@@ -184,8 +186,8 @@ export function optOutRight(
     requires: ({ call }) => call.outreach !== undefined || (call.caller !== null && hearsBeforehand()),
     match({ text, call }) {
       const words = text.toLowerCase().replaceAll("’", "'");
-      const [refusal] = OPTS_OUT.exec(call.outreach ? words : words.replace(ONLY_TELLS, "")) ?? [];
-      return refusal && (call.outreach || ABOUT_CONTACT.test(refusal)) ? {} : undefined;
+      const [refusal] = OPTS_OUT.exec(call.outreach ? words : words.replace(COMPLAINS, "")) ?? [];
+      return refusal && (call.outreach || /text|remind/.test(refusal) || CALLS_TO_THEM.test(words)) ? {} : undefined;
     },
     decide: () => ({ perform: true }),
     async perform({ text, call, optOut, tellStaff }) {

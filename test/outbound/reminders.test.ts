@@ -115,16 +115,19 @@ test("the front desk reminds the day before, and a reply moves the appointment w
   expect(moved).toMatchObject({ result: "booked", dials: [{ channel: "sms", at: new Date("2026-03-19T14:00Z") }] });
 });
 
-test.each(["and please don't text me", "and stop calling this number", "I don't want to be contacted"])(
-  "a caller who says %j while booking is opted out, and the booking goes on",
-  async (refusal) => {
-    const { agent, diary } = remindingShop();
-    const { sql } = await testCall(agent, async (call) => {
-      for (const line of ["Book a repair on Tuesday", refusal, "ten", "yes"]) await call.say(line);
-    });
-    expect([diary, await sql.query("select source from rb.opt_outs")]).toEqual([[VISIT], [{ source: "call" }]]);
-  },
-);
+test.each([
+  "and please don't text me",
+  "and stop calling this number",
+  "I don't want to be contacted",
+  "could you not text me about it",
+  "I'd rather you didn't call me, please",
+])("a caller who says %j while booking is opted out, and the booking goes on", async (refusal) => {
+  const { agent, diary } = remindingShop();
+  const { sql } = await testCall(agent, async (call) => {
+    for (const line of ["Book a repair on Tuesday", refusal, "ten", "yes"]) await call.say(line);
+  });
+  expect([diary, await sql.query("select source from rb.opt_outs")]).toEqual([[VISIT], [{ source: "call" }]]);
+});
 
 test.each([
   "you guys never call me",
@@ -132,6 +135,10 @@ test.each([
   "tell Sam to stop calling my wife",
   "I had to stop calling because nobody answers",
   "sorry, wrong number",
+  "I'll stop calling now",
+  "my insurer said they don't want calls from patients",
+  "I don't want to be calling every day",
+  "could you not call me before nine",
 ])("a caller who says %j is not opted out", async (line) => {
   const { sql } = await testCall(remindingShop().agent, (call) => call.say(line));
   expect(await sql.query("select from rb.opt_outs")).toEqual([]);
