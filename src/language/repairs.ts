@@ -158,21 +158,29 @@ export interface CallerQuestion extends Span {
   readonly kind: "facts" | "proposal" | "either" | "tone";
 }
 
+/** "Can I come at two and do you take cards" is two questions, which may be of two kinds. */
+const BETWEEN_QUESTIONS = grammar(
+  `(?<!\\b(?:and|but) )\\b(?=(?:and|but|also) (?:also )?(?:${ASKS}) \\S)(?<=\\S \\S+ \\S+ )`,
+);
+
+function kindOf(question: string): CallerQuestion["kind"] {
+  if (!OPENS_AS_QUESTION.test(question)) return "tone";
+  const wantsFacts = WANTS_FACTS.test(question);
+  const proposes = PROPOSES.test(question) && !(wantsFacts && !/\bwonder/.test(question));
+  return proposes || SEEKS_OFFER.test(question) ? "proposal" : wantsFacts ? "facts" : "either";
+}
+
 /** The questions in a turn, with or without their question marks. */
 export function findQuestions(text: string): CallerQuestion[] {
   const words = plain(text.slice(0, MAX_QUESTION_CHARS));
   return matchesOf(QUESTION, words)
     .filter((match) => match.index === 0 || !RELATIVE.test(words.slice(match.index - 1, spanOf(match).end)))
-    .map((match) => {
-      const [said] = match;
-      const kind = !OPENS_AS_QUESTION.test(said)
-        ? "tone"
-        : SEEKS_OFFER.test(said) || (PROPOSES.test(said) && !(WANTS_FACTS.test(said) && !/\bwonder/.test(said)))
-          ? "proposal"
-          : WANTS_FACTS.test(said)
-            ? "facts"
-            : "either";
-      return { ...spanOf(match), kind };
+    .flatMap(({ 0: said, index }) => {
+      let end = index;
+      return said.split(BETWEEN_QUESTIONS).map((question) => {
+        end += question.length;
+        return { start: end - question.length, end, kind: kindOf(question) };
+      });
     });
 }
 

@@ -198,6 +198,8 @@ test.each([
   ["book Harbor on Thursday at 9|my name's rose friday", /Thursday.*for Rose Friday\./],
   ["book Harbor on Thursday at 9, my name is Tom Sunday", /Thursday.*for Tom Sunday\./],
   ["book Harbor on Thursday at 9|Dana, Friday", /Friday.*for Dana\./],
+  ["can I book Harbor on Friday and when do you close", /^We're open from 8 to 5\..*What time\?$/],
+  ["when do you close and can I get in at Harbor on Friday", /^We're open from 8 to 5\..*What time\?$/],
   ["is my car ready", /can't help with that/],
   ["deliver tyres|Friday at 9 am at Harbor", /What name is it under\?$/],
   ["deliver 2 tyres to 9 Mill Lane|yes|A B|Sam O'Neil", /didn't catch that/],

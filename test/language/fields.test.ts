@@ -202,6 +202,9 @@ test.each([
   ["am I able to bring my kid along", ["either"]],
   ["were you open on monday", ["either"]],
   ["am calling about my bill", []],
+  ["can I come at two and also do you take cards", ["proposal", "either"]],
+  ["where do I park, and can we do Friday?", ["facts", "proposal"]],
+  ["when and where do you meet", ["facts"]],
 ])("the questions in %j are %j", (text, kinds) => {
   expect(findQuestions(text).map(({ kind }) => kind)).toEqual(kinds);
 });

@@ -24,7 +24,8 @@ const MAX_QUESTIONS = 2;
 /** "How much will that be?" at a read-back may lean on the turn that began the form. */
 const TURNS_LEANT_ON = 6;
 const KEPT_UNANSWERED = 3;
-const NEXT_QUESTION = /(?<=\?)\s+|,? and(?: also)? (?=(?:wh(?:at|ere|en)|how|do you|is there|are you|can i)\b)/i;
+const NEXT_QUESTION =
+  /(?<=\?)\s+|(?<!\b(?:wh(?:at|ere|en|o|y)|how)),? and(?: also)? (?=(?:wh(?:at|ere|en)|how|do you|is there|are you|can i)\b)/i;
 /** In a form, "what about Sunday?" picks the day, but these words go on with a side question. */
 const GOES_ON = /^\W*(?:(?:okay|ok|oh)\W+)?and\b.*(?:\?|days\W*)$/i;
 

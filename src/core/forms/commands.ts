@@ -1,5 +1,12 @@
 import { readConsent } from "../../language/consent.js";
-import { asksOneMore, findForAnother, isRequest, isSecondThought, readRepair } from "../../language/repairs.js";
+import {
+  asksOneMore,
+  findForAnother,
+  findQuestions,
+  isRequest,
+  isSecondThought,
+  readRepair,
+} from "../../language/repairs.js";
 import type { Context } from "../controller/context.js";
 import type { Words } from "../controller/memory.js";
 import type { Work } from "../controller/requests.js";
@@ -62,7 +69,9 @@ function outsideForms(context: Context, words: Words, rulesAreSure: boolean): Co
   if (!/[\p{L}\d]/u.test(words.text)) return [{ do: "options" }];
   const repair = readRepair(rest);
   if (repair === "person") return [{ do: repair }];
-  const job = jobIn(context, rest, words);
+  // A guess comes only if nothing takes the turn, and the side question's answer would.
+  const proposes = asks.length > 0 && findQuestions(rest).some(({ kind }) => kind === "proposal");
+  const job = jobIn(context, rest, words) ?? (proposes ? jobByValues(context, rest, words) : undefined);
   const revised =
     made && (!job || (job.form === made.form && job.purpose === "make")) && revision(context, words, rest, job);
   if (revised) return [...revised, ...asks];
