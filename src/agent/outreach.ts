@@ -79,8 +79,9 @@ const CALLS_TO_THEM = pattern(
   `\\b(?:call|contact|ring|phon)(?:e|ing)? (?:me|us|this number|my (?:number|phone|cell|house|home))\\b
   |\\b(?:i|we) (?:don't|do not|never) want (?:\\w+ ){0,3}(?:called|contacted|calls)\\b|\\bcall(?:ing)? list\\b`,
 );
-/** "You never text me" asks for nothing. */
-const COMPLAINS = /\b(?:you|guys|they|he|she) (?:never|don't) (?:call|text|contact)(?: me| us)?/;
+/** "You never text me" asks for nothing, but "make sure you never text me" does. */
+const COMPLAINS =
+  /(?<!\b(?:sure|prefer|rather|that) (?:you )?)\b(?:you|guys|they|he|she) (?:never|don't) (?:call|text|contact)(?! (?:\w+ ){0,2}again)(?: me| us)?/;
 
 const Reply = z.object({ answer: z.enum(["yes", "no", "other", "who"]) });
 

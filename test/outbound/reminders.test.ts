@@ -120,6 +120,7 @@ test.each([
   "and stop calling this number",
   "I don't want to be contacted",
   "could you not text me about it",
+  "make sure you guys don't text me",
   "I'd rather you didn't call me, please",
 ])("a caller who says %j while booking is opted out, and the booking goes on", async (refusal) => {
   const { agent, diary } = remindingShop();
