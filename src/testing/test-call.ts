@@ -113,7 +113,7 @@ async function dial(agent: Agent<unknown>, options: TestOptions, database: Datab
   if (!from.success) throw new ReadbackError("RB_USAGE", `from is "${options.from}". ${from.error.issues[0]?.message}`);
   if (Number.isNaN(now?.getTime())) throw new ReadbackError("RB_USAGE", "now is not a valid date.");
   readConnection(connection ?? {});
-  await migrate(database, options.plugins);
+  if (options.plugins) await migrate(database, options.plugins);
   await createTables(database, [specOf(agent)]);
   await options.before?.(database);
   const request = options.dial && { ...options.dial, to: from.data ?? SIMULATED.from, key: undefined };
