@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { readConsent } from "../language/consent.js";
 import { findDates } from "../language/dates.js";
-import { pattern } from "../language/plain-text.js";
+import { matchesOf, overlaps, pattern, spanOf } from "../language/plain-text.js";
 import { readPurpose } from "../language/repairs.js";
 import { splitSentences } from "../language/sentences.js";
 import type { Facts } from "./facts.js";
@@ -72,16 +72,26 @@ const OPTS_OUT = pattern(
   (?: me| us| here| this number)?(?: again| any ?more|(?: about (?:it|this|that))?(?:,? please)?\\W*$)
   |\\b(?:take|remove) (?:me|us|my number|this number) (?:off|from) (?:of )?(?:your|the|this) (?:\\w+ )?list
   |\\b(?:remove|delete|lose) (?:my|this) number|\\bunsubscribe\\b|\\bopt(?: me)? ?out\\b|\\bwrong number\\b`,
+  "g",
 );
 
 /** A caller speaks of calls for many reasons, as in "I'll stop calling", so theirs must be calls to them. */
 const CALLS_TO_THEM = pattern(
   `\\b(?:call|contact|ring|phon)(?:e|ing)? (?:me|us|this number|my (?:number|phone|cell|house|home))\\b
   |\\b(?:i|we) (?:don't|do not|never) want (?:\\w+ ){0,3}(?:called|contacted|calls)\\b|\\bcall(?:ing)? list\\b`,
+  "g",
 );
 /** "You never text me" asks for nothing, but "make sure you never text me" does. */
 const COMPLAINS =
   /(?<!\b(?:sure|prefer|rather|that) (?:you )?)\b(?:you|guys|they|he|she) (?:never|don't) (?:call|text|contact)(?! (?:\w+ ){0,2}again)(?: me| us)?/;
+
+/** The refusal itself must name the texts or calls. In "unsubscribe me, and call me back" it does not. */
+function refusesContact(words: string): boolean {
+  const calls = matchesOf(CALLS_TO_THEM, words).map(spanOf);
+  return matchesOf(OPTS_OUT, words).some(
+    (refusal) => /text|remind/.test(refusal[0]) || calls.some((span) => overlaps(span, spanOf(refusal))),
+  );
+}
 
 const Reply = z.object({ answer: z.enum(["yes", "no", "other", "who"]) });
 
@@ -187,8 +197,10 @@ export function optOutRight(
     requires: ({ call }) => call.outreach !== undefined || (call.caller !== null && hearsBeforehand()),
     match({ text, call }) {
       const words = text.toLowerCase().replaceAll("’", "'");
-      const [refusal] = OPTS_OUT.exec(call.outreach ? words : words.replace(COMPLAINS, "")) ?? [];
-      return refusal && (call.outreach || /text|remind/.test(refusal) || CALLS_TO_THEM.test(words)) ? {} : undefined;
+      const refuses = call.outreach
+        ? matchesOf(OPTS_OUT, words).length > 0
+        : refusesContact(words.replace(COMPLAINS, ""));
+      return refuses ? {} : undefined;
     },
     decide: () => ({ perform: true }),
     async perform({ text, call, optOut, tellStaff }) {

@@ -101,3 +101,5 @@ export function mask(text: string, spans: readonly Span[]): string {
 export function shortened(text: string, mostChars: number): string {
   return text.length > mostChars ? `${text.slice(0, mostChars).replace(/\s+\S{0,40}$/, "")}…` : text;
 }
+
+export const overlaps = (a: Span, b: Span): boolean => a.start < b.end && b.start < a.end;

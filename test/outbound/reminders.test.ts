@@ -118,6 +118,7 @@ test("the front desk reminds the day before, and a reply moves the appointment w
 test.each([
   "and please don't text me",
   "and stop calling this number",
+  "remove my number and don't contact me",
   "I don't want to be contacted",
   "could you not text me about it",
   "make sure you guys don't text me",
@@ -137,6 +138,9 @@ test.each([
   "I had to stop calling because nobody answers",
   "sorry, wrong number",
   "I'll stop calling now",
+  "I'll stop calling, just call me when it's ready",
+  "wrong number, did somebody call me",
+  "I want to unsubscribe from the tyre plan, call me back",
   "my insurer said they don't want calls from patients",
   "I don't want to be calling every day",
   "could you not call me before nine",

@@ -4,7 +4,7 @@ import { addDays } from "../../language/calendar.js";
 import { findPick, type Token, tokensOf } from "../../language/choices.js";
 import { corrects, isRefused, settle } from "../../language/corrections.js";
 import { daysFrom } from "../../language/days.js";
-import { before, grammar, plain, type Span } from "../../language/plain-text.js";
+import { before, grammar, overlaps, plain, type Span } from "../../language/plain-text.js";
 import type { Reading } from "../../language/reading.js";
 import { type CueFound, findCues, PREPOSITIONS } from "./cues.js";
 import { type Command, cluesFor, type Filling, same } from "./filling.js";
@@ -41,8 +41,6 @@ const ENDS_SPAN = grammar(`${ENDS_STAY.source}|(?<!\\b(?:chang|mov|switch)\\w*\\
 const DAY_MS = 86_400_000;
 /** Kinds that a bare number is likelier to mean come first. */
 const BARE_ORDER = ["count", "amount", "time"];
-
-const overlaps = (a: Span, b: Span): boolean => a.start < b.end && b.start < a.end;
 
 /** "Tonight at seven" gives a day and a time from the same word, and a custom field reads the whole turn. */
 const compete = (a: Claim, b: Claim, words: string): boolean =>
